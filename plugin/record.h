@@ -1,0 +1,121 @@
+/* The capture record, shared by rdmadump and the plugin. See docs/record-format.md.
+ *
+ * Captures outlive releases: numbers here are never reused, the header only grows at its end,
+ * and a reader skips the sections that it does not know.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_RECORD_H
+#define RDMASHARK_RECORD_H
+
+#include <stdint.h>
+
+/* A frame is Wireshark's upper-PDU tags, a record_header, then sections. */
+#define RECORD_LINKTYPE 252
+#define RECORD_PDU_UVERBS "\x00\x0c\x00\x08uverbs\0\0\0\0\0\0"
+#define RECORD_PDU_UMAD "\x00\x0c\x00\x08umad\0\0\0\0\0\0\0\0"
+#define RECORD_PDU_LENGTH 16
+
+/* Wireshark refuses a longer frame. */
+#define RECORD_MAX_FRAME 262144
+
+/* Changes only when an older reader would misread a record. */
+#define RECORD_VERSION 1
+
+/* The order of every number in the record, the kernel's structures included. */
+#define RECORD_LITTLE_ENDIAN 'l'
+#define RECORD_BIG_ENDIAN 'B'
+
+#define RECORD_ALIGN(length) (((length) + 7U) & ~7U)
+
+enum record_kind {
+    RECORD_IOCTL = 1,       /* RDMA_VERBS_IOCTL, INVOKE_WRITE included */
+    RECORD_WRITE = 2,       /* write() to a uverbs device */
+    RECORD_CM = 3,          /* write() to the rdma_cm device */
+    RECORD_ASYNC_EVENT = 4, /* read() of a context's event descriptor */
+    RECORD_OPEN = 5,        /* an open() of a device that failed */
+    RECORD_CLOSE = 6,       /* a process closed its last descriptor of a context */
+    RECORD_LOST = 7,        /* `result` records could not be written before this one */
+    RECORD_UMAD_SEND = 8,
+    RECORD_UMAD_RECV = 9,
+};
+
+enum record_flag {
+    /* The call had not returned: there is no result and no output. If it does return, a second
+     * record with the same `process` and `call` follows. */
+    RECORD_UNFINISHED = 1 << 0,
+    RECORD_REDACTED = 1 << 1, /* keys were blanked */
+    RECORD_FILTERED = 1 << 2, /* the user chose to leave out some control-path calls */
+};
+
+struct record_header {
+    uint8_t version;
+    uint8_t byte_order;
+    uint16_t header_length; /* the first section starts here */
+    uint32_t length;        /* of the header and all sections */
+    uint16_t kind;
+    uint16_t flags;
+    uint32_t driver; /* enum rdma_driver_id; 0 when not known */
+    uint32_t pid;
+    uint32_t tid;
+    int32_t fd;
+    int32_t error; /* errno; 0 after success */
+    int64_t result;
+    uint64_t start;    /* nanoseconds since the epoch */
+    uint64_t duration; /* nanoseconds */
+    uint64_t process;  /* tells apart processes that share a pid; new after fork and exec */
+    uint64_t context;  /* one open of a device; follows dup and fork, and its event descriptor */
+    uint64_t call;     /* unique within `process` */
+};
+
+enum record_tag {
+    RECORD_HOST = 1,    /* text, without a terminator */
+    RECORD_DEVICE = 2,  /* text: "mlx5_0", or the node's name when that is not known */
+    RECORD_PROGRAM = 3, /* text: the process's name */
+    /* From before the call: the ioctl header with its attributes, or the bytes given to write().
+     * For umad_send, the ib_user_mad header. */
+    RECORD_REQUEST = 4,
+    /* The ioctl header with its attributes from after the call, which holds new handles and
+     * VALID_OUTPUT flags. */
+    RECORD_REQUEST_AFTER = 5,
+    /* What attribute number `index` (its place in the request, from 0) points to, before the
+     * call. For rdma_cm, index 0 is set_option's value. */
+    RECORD_INPUT = 6,
+    /* The same, after the call. For write() and rdma_cm, index 0 is the whole response buffer,
+     * core part then driver part. For an asynchronous event, the bytes read. For umad_recv, the
+     * ib_user_mad header. */
+    RECORD_OUTPUT = 7,
+    RECORD_MAD = 8,     /* a MAD, in network byte order; an SA answer may pass 256 bytes */
+    RECORD_MEMLOCK = 9, /* struct record_memlock, with a call that failed */
+    RECORD_PORT = 10,   /* uint32_t: the port of RECORD_DEVICE that a MAD went through */
+};
+
+enum record_section_flag {
+    RECORD_SECTION_FAULT = 1 << 0,    /* the program's pointer could not be read to the end */
+    RECORD_SECTION_REDACTED = 1 << 1, /* keys in this section were blanked */
+};
+
+/* Followed by `length` bytes, then zeros up to a multiple of 8. */
+struct record_section {
+    uint16_t tag;
+    uint16_t index;
+    uint32_t flags;
+    uint32_t length;
+    uint32_t full_length; /* of the program's buffer: above `length` when it was cut */
+};
+
+#define RECORD_UNLIMITED UINT64_MAX
+#define RECORD_NOT_KNOWN (UINT64_MAX - 1)
+
+enum record_memlock_flag {
+    RECORD_CAP_IPC_LOCK = 1 << 0, /* the limit does not bind this process */
+};
+
+struct record_memlock {
+    uint64_t limit;  /* RLIMIT_MEMLOCK in bytes, or RECORD_UNLIMITED */
+    uint64_t pinned; /* VmPin in bytes, or RECORD_NOT_KNOWN */
+    uint32_t flags;
+    uint32_t page_size;
+};
+
+#endif
