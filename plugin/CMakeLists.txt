@@ -1,0 +1,35 @@
+pkg_check_modules(WIRESHARK REQUIRED IMPORTED_TARGET GLOBAL wireshark>=4.0)
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
+
+# Objects, so that the fuzzers can link the same code. Each folder adds its own sources.
+add_library(decoders OBJECT envelope.c fields.c fields_register.c keymap.c link_speed.c plugin.c)
+target_include_directories(decoders PUBLIC .)
+target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK)
+set_target_properties(decoders PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+foreach(folder mad fabric uverbs verbs)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+file(GLOB reports CONFIGURE_DEPENDS stats/*.c)
+target_sources(decoders PRIVATE ${reports})
+
+add_library(rdmashark MODULE)
+target_link_libraries(rdmashark PRIVATE decoders)
+set_target_properties(rdmashark PROPERTIES
+  PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)
+
+if(RDMASHARK_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(decoders PUBLIC ${sanitizers})
+  target_link_options(decoders PUBLIC ${sanitizers})
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+else()
+  target_link_options(rdmashark PRIVATE LINKER:--no-undefined)
+endif()
+
+foreach(PROGRAM tshark wireshark)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/with-plugin.in ${PROJECT_BINARY_DIR}/${PROGRAM} @ONLY)
+endforeach()

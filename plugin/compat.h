@@ -1,0 +1,86 @@
+/* Every difference between the Wireshark versions that we support. Include it before any other
+ * Wireshark header, and write the rest of the plugin as for the newest version.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_COMPAT_H
+#define RDMASHARK_COMPAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include <ws_version.h>
+
+#include <epan/packet.h>
+#include <epan/strutil.h>
+#include <epan/tfs.h>
+#include <epan/unit_strings.h>
+#include <wsutil/str_util.h>
+
+#define WIRESHARK_AT_LEAST(major, minor)                                                           \
+    (WIRESHARK_VERSION_MAJOR * 100 + WIRESHARK_VERSION_MINOR >= (major)*100 + (minor))
+
+#if !WIRESHARK_AT_LEAST(4, 0)
+#error "rdmashark needs Wireshark 4.0 or later"
+#endif
+
+/* The initial value of every hf_, ett_ and proto_ index. */
+#if WIRESHARK_AT_LEAST(4, 4)
+#define UNREGISTERED 0
+#else
+#define UNREGISTERED (-1)
+#endif
+
+/* The result type of epan's yes-or-no callbacks. */
+#if WIRESHARK_AT_LEAST(4, 4)
+typedef bool epan_bool;
+#else
+typedef gboolean epan_bool;
+#endif
+
+#if !WIRESHARK_AT_LEAST(4, 4)
+#define tvb_get_uint8 tvb_get_guint8
+#define tvb_get_uint16 tvb_get_guint16
+#define tvb_get_uint32 tvb_get_guint32
+#define tvb_get_uint64 tvb_get_guint64
+#endif
+
+#if !WIRESHARK_AT_LEAST(4, 6)
+#define val_to_str(scope, value, strings, format) val_to_str_wmem(scope, value, strings, format)
+#endif
+
+/* A boolean field whose bit may be above the 32nd. */
+static inline void add_boolean64(proto_tree *tree, int *hf, tvbuff_t *tvb, int offset, int length,
+                                 uint64_t value)
+{
+#if WIRESHARK_AT_LEAST(4, 4)
+    proto_tree_add_boolean(tree, *hf, tvb, offset, length, value);
+#else
+    int *const list[] = {hf, NULL};
+    proto_tree_add_bitmask_list_value(tree, tvb, (unsigned)offset, MIN(length, 8), list, value);
+#endif
+}
+
+/* A -z option's callback reports failure from 4.6 on; before that it must exit. */
+#if WIRESHARK_AT_LEAST(4, 6)
+typedef bool stat_init_result;
+#define STAT_INIT_RETURN(ok) return (ok)
+#else
+typedef void stat_init_result;
+#define STAT_INIT_RETURN(ok) ((ok) ? (void)0 : exit(EXIT_FAILURE))
+#endif
+
+#if WIRESHARK_AT_LEAST(4, 2)
+#include <wsutil/plugins.h>
+#define PLUGIN_DESCRIBE_AS_DISSECTOR                                                               \
+    WS_DLL_PUBLIC_DEF uint32_t plugin_describe(void);                                              \
+    uint32_t plugin_describe(void)                                                                 \
+    {                                                                                              \
+        return WS_PLUGIN_DESC_DISSECTOR;                                                           \
+    }
+#else
+#define PLUGIN_DESCRIBE_AS_DISSECTOR
+#endif
+
+#endif

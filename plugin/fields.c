@@ -1,0 +1,202 @@
+/* Reads a layout's rows from a frame, into the tree and into the decoder's summary.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "fields_private.h"
+
+#include "text.h"
+
+/* The part of a span that is in the capture. */
+typedef struct {
+    const field_span *span;
+    const uint8_t *bytes;
+    unsigned bits;
+} window;
+
+static bool is_number(const field_row *row)
+{
+    return row->format <= FIELD_BOOL;
+}
+
+static unsigned byte_length(unsigned bit_offset, unsigned bits)
+{
+    return (bit_offset % 8 + bits + 7) / 8;
+}
+
+static uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
+{
+    const uint8_t *bytes = view->bytes + bit_offset / 8;
+    unsigned length = byte_length(bit_offset, row->bits);
+    bool whole_word = length * 8 == row->bits && (length & (length - 1)) == 0;
+    uint64_t value = 0;
+
+    if (whole_word && view->span->encoding == ENC_LITTLE_ENDIAN && !row->network) {
+        for (unsigned i = length; i-- > 0;)
+            value = value << 8 | bytes[i];
+    } else {
+        for (unsigned i = 0; i < length; i++)
+            value = value << 8 | bytes[i];
+        value >>= length * 8 - bit_offset % 8 - row->bits;
+    }
+
+    uint64_t top_bit = UINT64_C(1) << (row->bits - 1) % 64;
+    value &= top_bit | (top_bit - 1);
+    return row->format == FIELD_SIGNED ? (value ^ top_bit) - top_bit : value;
+}
+
+static proto_item *add_unsigned(proto_tree *tree, int hf, unsigned bits, tvbuff_t *tvb, int offset,
+                                int length, uint64_t value)
+{
+    if (bits > 32)
+        return proto_tree_add_uint64(tree, hf, tvb, offset, length, value);
+    return proto_tree_add_uint(tree, hf, tvb, offset, length, (uint32_t)value);
+}
+
+static void add_flags(const field *mask, proto_item *item, tvbuff_t *tvb, int offset, int length,
+                      uint64_t value)
+{
+    const field_name *name = mask->name;
+    proto_tree *tree = proto_item_add_subtree(item, name->ett);
+
+    for (unsigned i = 0; mask->row->flags[i].name; i++) {
+        const field_flag *flag = &mask->row->flags[i];
+        if (flag->bit >= mask->row->bits)
+            continue;
+        add_boolean64(tree, name->flag_hfs[i], tvb, offset, length, value);
+        if (value >> flag->bit & 1)
+            proto_item_append_text(item, ", %s", flag->name);
+    }
+
+    uint64_t unknown = value & ~name->known_bits;
+    if (!unknown)
+        return;
+    proto_item *rest =
+        add_unsigned(tree, name->unknown_hf, name->bits, tvb, offset, length, unknown);
+    for (unsigned bit = 0; bit < 64; bit++) {
+        if (unknown >> bit & 1) {
+            proto_item_append_text(item, ", unknown bit %u", bit);
+            proto_item_append_text(rest, ", bit %u", bit);
+        }
+    }
+}
+
+proto_item *field_add_number(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                             unsigned length, uint64_t value)
+{
+    const field_row *row = target->row;
+    const field_name *name = target->name;
+    int start = (int)offset;
+    int size = (int)length;
+    proto_item *item;
+
+    if (!tree)
+        return NULL;
+    if (row->format == FIELD_BOOL)
+        item = proto_tree_add_boolean(tree, name->hf, tvb, start, size, value != 0);
+    else if (row->format != FIELD_SIGNED)
+        item = add_unsigned(tree, name->hf, name->bits, tvb, start, size, value);
+    else if (name->bits > 32)
+        item = proto_tree_add_int64(tree, name->hf, tvb, start, size, (int64_t)value);
+    else
+        item = proto_tree_add_int(tree, name->hf, tvb, start, size, (int32_t)value);
+
+    if (row->flags)
+        add_flags(target, item, tvb, start, size, value);
+    if (row->describe) {
+        char text[ITEM_LABEL_LENGTH] = "";
+        row->describe(text, sizeof text, value);
+        if (text[0])
+            proto_item_append_text(item, " (%s)", text);
+    }
+    return item;
+}
+
+static void add_rows(const window *view, const field *fields, unsigned bit_offset,
+                     proto_tree *tree);
+
+/* A structure may end in the middle of a group, whose first rows then still show. */
+static void add_group(const window *view, const field *group, unsigned bit_offset, proto_tree *tree)
+{
+    if (bit_offset >= view->bits)
+        return;
+    if (group->name) {
+        unsigned bits = MIN(group->row->bits, view->bits - bit_offset);
+        proto_item *item = proto_tree_add_item(tree, group->name->hf, view->span->tvb,
+                                               (int)(view->span->offset + bit_offset / 8),
+                                               (int)byte_length(bit_offset, bits), ENC_NA);
+        tree = proto_item_add_subtree(item, group->name->ett);
+    }
+    add_rows(view, group->members, bit_offset, tree);
+}
+
+static void add_leaf(const window *view, const field *leaf, unsigned bit_offset, proto_tree *tree)
+{
+    const field_row *row = leaf->row;
+    tvbuff_t *tvb = view->span->tvb;
+    unsigned offset = view->span->offset + bit_offset / 8;
+    unsigned length = byte_length(bit_offset, row->bits);
+
+    if (bit_offset + row->bits > view->bits)
+        return;
+    if (row->secret && view->span->redacted) {
+        proto_tree_add_subtree_format(tree, tvb, (int)offset, (int)length, 0, NULL, "%s: redacted",
+                                      row->name);
+    } else if (is_number(row)) {
+        field_add_number(leaf, tree, tvb, offset, length, read_number(view, row, bit_offset));
+    } else if (row->format == FIELD_TEXT) {
+        char *text = text_from_bytes(NULL, view->bytes + bit_offset / 8, length);
+        proto_tree_add_string(tree, leaf->name->hf, tvb, (int)offset, (int)length, text);
+        wmem_free(NULL, text);
+    } else {
+        proto_tree_add_item(tree, leaf->name->hf, tvb, (int)offset, (int)length, ENC_NA);
+    }
+}
+
+static void add_rows(const window *view, const field *fields, unsigned bit_offset, proto_tree *tree)
+{
+    for (const field *current = fields; current->row; current++) {
+        const field_row *row = current->row;
+
+        for (unsigned i = 0; i < MAX(row->count, 1); i++) {
+            unsigned at = bit_offset + row->offset + i * row->bits;
+            if (row->format == FIELD_GROUP)
+                add_group(view, current, at, tree);
+            else
+                add_leaf(view, current, at, tree);
+        }
+    }
+}
+
+static void keep_rows(const window *view, const layout *table, void *summary)
+{
+    for (unsigned i = 0; i < table->kept_count; i++) {
+        const struct kept_row *kept = &table->kept[i];
+        const field_row *row = kept->row;
+
+        if (kept->bit_offset + row->bits > view->bits || (row->secret && view->span->redacted))
+            continue;
+        *(field_value *)((char *)summary + kept->summary_offset) = (field_value){
+            .number = is_number(row) ? read_number(view, row, kept->bit_offset) : 0,
+            .bytes = view->bytes + kept->bit_offset / 8,
+            .length = byte_length(kept->bit_offset, row->bits),
+            .seen = true,
+        };
+    }
+}
+
+unsigned layout_dissect(const layout *table, const field_span *span, proto_tree *tree,
+                        void *summary)
+{
+    unsigned captured = tvb_captured_length(span->tvb);
+    if (span->offset >= captured)
+        return 0;
+
+    unsigned length = MIN(MIN(span->length, captured - span->offset), table->size);
+    window view = {span, tvb_get_ptr(span->tvb, (int)span->offset, (int)length), length * 8};
+
+    if (summary)
+        keep_rows(&view, table, summary);
+    if (tree)
+        add_rows(&view, table->fields, 0, tree);
+    return length;
+}

@@ -1,0 +1,139 @@
+/* Layouts as tables: one row gives a field's place, its names, how it shows, and whether the
+ * decoder wants its value.
+ *
+ *     static const field_row port_info_rows[] = {
+ *         {128, 16, "LID", "lid", AS_DEC, KEEP(port_info, lid)},
+ *         {496, 4, "LinkSpeedExtActive", "link_speed_ext_active", AS_ENUM(ext_speeds)},
+ *         END_OF_ROWS,
+ *     };
+ *     static layout port_info_layout = {"ibmad.portinfo", .rows = port_info_rows};
+ *
+ * Rows that come to the same filter name are one field, as wide as the widest of them.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_FIELDS_H
+#define RDMASHARK_FIELDS_H
+
+#include "compat.h"
+
+#include <stddef.h>
+
+/* A row's value, kept for the decoder. Zero the summary that holds these before use. */
+typedef struct {
+    uint64_t number;      /* signed rows are sign-extended */
+    const uint8_t *bytes; /* the field in the frame; valid until the frame's dissection ends */
+    uint32_t length;
+    bool seen; /* false when the field lies beyond the buffer or the capture */
+} field_value;
+
+/* One bit of a mask, which becomes a boolean named <mask>.<abbrev>. A list ends with {0}. */
+typedef struct {
+    unsigned bit; /* 0 is the least significant */
+    const char *name;
+    const char *abbrev;
+} field_flag;
+
+typedef enum {
+    FIELD_END,
+    FIELD_DEC,
+    FIELD_HEX,
+    FIELD_SIGNED,
+    FIELD_BOOL,
+    FIELD_BYTES,
+    FIELD_TEXT,
+    FIELD_GID,
+    FIELD_IPV4,
+    FIELD_MAC,
+    FIELD_GROUP,
+} field_format;
+
+/* Writes what a number means, in at most `size` bytes. It shows in brackets after the number. */
+typedef void field_describer(char *text, size_t size, uint64_t value);
+
+typedef struct field_row {
+    /* In bits. A row that is not 1, 2, 4 or 8 aligned bytes is big-endian, and counts from the
+     * most significant bit of the first byte, as the InfiniBand specification does. */
+    unsigned offset;
+    unsigned bits;
+    const char *name;
+    const char *abbrev; /* after the layout's prefix; a group with none adds no level */
+    field_format format;
+    const value_string *names;
+    const field_flag *flags;
+    const struct field_row *rows;
+    field_describer *describe;
+    size_t keep;    /* one more than the offset in the summary; 0 keeps nothing */
+    unsigned count; /* an array: the row repeats this often, and cannot be kept */
+    bool network;   /* big-endian whatever the span's order: the kernel's __be types */
+    bool secret;    /* blanked by rdmadump --redact-keys */
+    const char *blurb;
+} field_row;
+
+/* The first two columns, for structures that are laid out in bytes. */
+#define AT(offset, length) (offset) * 8, (length)*8
+
+#define AS_DEC .format = FIELD_DEC
+#define AS_HEX .format = FIELD_HEX
+#define AS_SIGNED .format = FIELD_SIGNED
+#define AS_BOOL .format = FIELD_BOOL
+#define AS_ENUM(list) .format = FIELD_DEC, .names = (list)
+#define AS_HEX_ENUM(list) .format = FIELD_HEX, .names = (list)
+/* Bits that are set and not listed show in <mask>.unknown. */
+#define AS_FLAGS(list) .format = FIELD_HEX, .flags = (list)
+#define AS_BYTES .format = FIELD_BYTES
+#define AS_TEXT .format = FIELD_TEXT
+#define AS_GID .format = FIELD_GID
+#define AS_IPV4 .format = FIELD_IPV4
+#define AS_MAC .format = FIELD_MAC
+/* A substructure: a subtree, or with a NULL name just its rows. They are kept only if the group
+ * has a KEEP, which names the structure that their own KEEPs refer to. */
+#define AS_GROUP(list) .format = FIELD_GROUP, .rows = (list)
+#define END_OF_ROWS                                                                                \
+    {                                                                                              \
+        .format = FIELD_END                                                                        \
+    }
+
+#define KEEP(type, member) .keep = (offsetof(type, member) + 1)
+/* For a group whose rows keep into the same structure as their neighbours. */
+#define KEEP_ROWS .keep = 1
+
+typedef struct field field;
+
+typedef struct {
+    const char *prefix;
+    const field_row *rows;
+    /* Set by layout_register(). */
+    unsigned size; /* in bytes, to the end of the last row */
+    const field *fields;
+    const struct kept_row *kept;
+    unsigned kept_count;
+} layout;
+
+/* The bytes that a layout is laid over. */
+typedef struct {
+    tvbuff_t *tvb;
+    unsigned offset;
+    unsigned length;   /* rows that end beyond this, or beyond the capture, are left out */
+    unsigned encoding; /* ENC_BIG_ENDIAN or ENC_LITTLE_ENDIAN */
+    bool redacted;     /* secret rows have no value */
+} field_span;
+
+/* Registering a layout again does nothing. */
+void layout_register(int proto, layout *table);
+
+/* Adds the rows to `tree` and keeps values in `summary`; either may be NULL. Never throws.
+ * Returns how many bytes of the layout were there to read. */
+unsigned layout_dissect(const layout *table, const field_span *span, proto_tree *tree,
+                        void *summary);
+
+/* One row on its own, for a number whose place is only known while decoding. */
+const field *field_register(int proto, const char *prefix, const field_row *row);
+/* The bytes to highlight must be in the capture; a length of 0 highlights none. */
+proto_item *field_add_number(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                             unsigned length, uint64_t value);
+
+/* Hands all the fields to epan, once every module has registered its rows. */
+void fields_publish(void);
+
+#endif

@@ -1,0 +1,28 @@
+/* A hash table keyed by numbers from a capture. Its hash is drawn at random for each run, so no
+ * choice of IDs makes look-ups slow. For the same reason it cannot be walked: keep a list beside
+ * it for anything that a report shows.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_KEYMAP_H
+#define RDMASHARK_KEYMAP_H
+
+#include "compat.h"
+
+typedef struct {
+    uint64_t words[3];
+} map_key;
+
+/* One to three numbers. */
+#define KEY(...) (&(const map_key){{__VA_ARGS__}})
+
+typedef struct keymap keymap;
+
+/* The table lasts as long as `scope`, which must not be NULL. */
+keymap *keymap_new(wmem_allocator_t *scope);
+void *keymap_get(const keymap *map, const map_key *key);
+/* Replaces any value that the key had. */
+void keymap_put(keymap *map, const map_key *key, void *value);
+void keymap_remove(keymap *map, const map_key *key);
+
+#endif

@@ -1,0 +1,37 @@
+/* What Wireshark loads: the exported symbols, and the list of modules.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "compat.h"
+
+#include "fields.h"
+
+WS_DLL_PUBLIC_DEF const char plugin_version[] = RDMASHARK_VERSION;
+WS_DLL_PUBLIC_DEF const int plugin_want_major = WIRESHARK_VERSION_MAJOR;
+WS_DLL_PUBLIC_DEF const int plugin_want_minor = WIRESHARK_VERSION_MINOR;
+WS_DLL_PUBLIC_DEF void plugin_register(void);
+
+PLUGIN_DESCRIBE_AS_DISSECTOR
+
+static void register_modules(void)
+{
+    /* Management datagrams */
+
+    /* Calls to the kernel */
+
+    fields_publish();
+}
+
+static void hand_off_modules(void)
+{
+    /* Management datagrams */
+
+    /* Calls to the kernel */
+}
+
+void plugin_register(void)
+{
+    static const proto_plugin plugin = {register_modules, hand_off_modules};
+
+    proto_register_plugin(&plugin);
+}

@@ -1,0 +1,19 @@
+/* Text that comes from a capture.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_TEXT_H
+#define RDMASHARK_TEXT_H
+
+#include "compat.h"
+
+#include <string.h>
+
+/* The bytes up to the first NUL as printable UTF-8, with control characters spelled as escapes.
+ * All text from a capture enters through here, so nothing later can send a terminal a command. */
+static inline char *text_from_bytes(wmem_allocator_t *scope, const uint8_t *bytes, size_t length)
+{
+    return format_text(scope, (const void *)bytes, strnlen((const char *)bytes, length));
+}
+
+#endif
