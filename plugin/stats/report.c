@@ -4,6 +4,8 @@
  */
 #include "report_private.h"
 
+#include <errno.h>
+
 /* Formats a variadic function's arguments into `text`. */
 #define FORMAT_ARGUMENTS(text, page, format)                                                       \
     do {                                                                                           \
@@ -15,7 +17,11 @@
 
 void report_register(const report_definition *definition)
 {
-    report_register_text(definition);
+    /* A -z name has one meaning in a program: `wireshark -z ibmad,links` opens the window. */
+    if (definition->title && g_ascii_strcasecmp(program_invocation_short_name, "wireshark") == 0)
+        report_register_window(definition);
+    else
+        report_register_text(definition);
 }
 
 report_run *report_run_new(const report_definition *definition, bool filtered)
