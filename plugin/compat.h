@@ -16,6 +16,7 @@
 #include <epan/strutil.h>
 #include <epan/tfs.h>
 #include <epan/unit_strings.h>
+#include <wsutil/plugins.h>
 #include <wsutil/str_util.h>
 
 #define WIRESHARK_AT_LEAST(major, minor)                                                           \
@@ -71,8 +72,7 @@ typedef void stat_init_result;
 #define STAT_INIT_RETURN(ok) ((ok) ? (void)0 : exit(EXIT_FAILURE))
 #endif
 
-#if WIRESHARK_AT_LEAST(4, 2)
-#include <wsutil/plugins.h>
+#ifdef WS_PLUGIN_DESC_DISSECTOR
 #define PLUGIN_DESCRIBE_AS_DISSECTOR                                                               \
     WS_DLL_PUBLIC_DEF uint32_t plugin_describe(void);                                              \
     uint32_t plugin_describe(void)                                                                 \

@@ -64,7 +64,7 @@ static const char *cell_text(window *self, const char *text, bool numeric)
 static void add_row(window *self, stat_tap_table *table, const report_column *columns,
                     const char **cells)
 {
-    g_autofree stat_tap_table_item_type *row = g_new0(stat_tap_table_item_type, table->num_fields);
+    stat_tap_table_item_type *row = g_new0(stat_tap_table_item_type, table->num_fields);
     unsigned count = report_column_count(columns);
 
     row[0] =
@@ -76,6 +76,7 @@ static void add_row(window *self, stat_tap_table *table, const report_column *co
                        : cell_text(self, cells ? cells[i] : columns[i].title, columns[i].numeric);
     }
     stat_tap_init_table_row(table, table->num_elements, table->num_fields, row);
+    g_free(row);
 }
 
 /* The last column is the one that may be of any length. */
