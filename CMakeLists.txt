@@ -28,3 +28,7 @@ endif()
 if(RDMASHARK_TESTS)
   add_subdirectory(tests)
 endif()
+include(plugin/packaging/packages.cmake)
+
+add_custom_target(uninstall COMMAND ${CMAKE_COMMAND} -P
+  ${PROJECT_SOURCE_DIR}/plugin/packaging/uninstall.cmake)

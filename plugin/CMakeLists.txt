@@ -1,5 +1,10 @@
-pkg_check_modules(WIRESHARK REQUIRED IMPORTED_TARGET GLOBAL wireshark>=4.0)
+pkg_check_modules(WIRESHARK IMPORTED_TARGET GLOBAL wireshark>=4.0)
+if(NOT WIRESHARK_FOUND)
+  message(FATAL_ERROR "The plugin needs the headers of Wireshark 4.0 or later (libwireshark-dev). "
+    "To build rdmadump alone, add -DRDMASHARK_PLUGIN=OFF.")
+endif()
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
+set(WIRESHARK_SERIES ${WIRESHARK_SERIES} PARENT_SCOPE)
 
 # Objects, so that the fuzzers can link the same code. Each folder adds its own sources.
 add_library(decoders OBJECT envelope.c fields.c fields_register.c keymap.c link_speed.c plugin.c)
@@ -31,5 +36,17 @@ else()
 endif()
 
 foreach(PROGRAM tshark wireshark)
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/with-plugin.in ${PROJECT_BINARY_DIR}/${PROGRAM} @ONLY)
+  configure_file(packaging/with-plugin.in ${PROJECT_BINARY_DIR}/${PROGRAM} @ONLY)
 endforeach()
+
+find_program(TSHARK tshark REQUIRED DOC "Says where Wireshark looks for plugins")
+install(CODE "
+  set(PLUGIN \"$<TARGET_FILE:rdmashark>\")
+  set(PLUGIN_SOURCE \"${CMAKE_CURRENT_SOURCE_DIR}\")
+  set(SERIES ${WIRESHARK_SERIES})
+  set(TSHARK \"${TSHARK}\")
+  set(BINDIR \"${CMAKE_INSTALL_BINDIR}\")
+  include(\"${CMAKE_CURRENT_SOURCE_DIR}/packaging/install.cmake\")"
+  COMPONENT rdmashark)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC COMPONENT rdmashark)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC COMPONENT rdmashark)
