@@ -16,7 +16,6 @@
 #include <epan/strutil.h>
 #include <epan/tfs.h>
 #include <epan/unit_strings.h>
-#include <wsutil/plugins.h>
 #include <wsutil/str_util.h>
 
 #define WIRESHARK_AT_LEAST(major, minor)                                                           \
@@ -72,6 +71,9 @@ typedef void stat_init_result;
 #define STAT_INIT_RETURN(ok) ((ok) ? (void)0 : exit(EXIT_FAILURE))
 #endif
 
+#if __has_include(<wsutil/plugins.h>)
+#include <wsutil/plugins.h>
+#endif
 #ifdef WS_PLUGIN_DESC_DISSECTOR
 #define PLUGIN_DESCRIBE_AS_DISSECTOR                                                               \
     WS_DLL_PUBLIC_DEF uint32_t plugin_describe(void);                                              \
