@@ -1,0 +1,117 @@
+/* Chooses calls by verb and by outcome.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "filter.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "options.h"
+
+#define QUERY_GID_ENTRY METHOD(OBJECT_DEVICE, 6)
+enum {
+    MAD_STATUS_AT = 4,
+    MAD_DIRECTION_BIT = 0x80
+};
+
+enum {
+    WANTED = 1 << 0,
+    EXCLUDED = 1 << 1
+};
+
+static uint8_t *choices; /* for each row of verbs[]; NULL until one is made */
+static bool only_wanted, only_failures, with_data_path, active;
+
+static bool on_data_path(const struct verb *verb)
+{
+    return verb->form == VERB_COMMAND && is_data_path(verb->code);
+}
+
+static void choose(const char *pattern, bool wanted)
+{
+    bool matched = false;
+
+    for (size_t i = 0; i < verb_count; i++) {
+        if (fnmatch(pattern, verbs[i].name, 0) != 0)
+            continue;
+        matched = true;
+        active |= wanted || !on_data_path(&verbs[i]);
+        /* '*_cq' is not a request for a flood of polls; 'poll_cq' is. */
+        with_data_path |= wanted && on_data_path(&verbs[i]) && strcmp(pattern, verbs[i].name) == 0;
+        choices[i] |= wanted ? WANTED : EXCLUDED;
+    }
+    if (!matched)
+        errx(EXIT_OWN_ERROR, "no verb is called '%s'; --list-verbs prints them", pattern);
+    only_wanted |= wanted;
+}
+
+void filter_add_verbs(const char *list, bool wanted)
+{
+    char *patterns = strdup(list);
+    char *rest;
+
+    if (!choices)
+        choices = calloc(verb_count, sizeof *choices);
+    if (!patterns || !choices)
+        err(EXIT_OWN_ERROR, NULL);
+    for (char *one = strtok_r(patterns, ", ", &rest); one; one = strtok_r(NULL, ", ", &rest))
+        choose(one, wanted);
+    free(patterns);
+}
+
+void filter_settle(bool failures_only, bool data_path)
+{
+    only_failures = failures_only;
+    with_data_path |= data_path;
+    active |= failures_only;
+}
+
+bool filter_wants_data_path(void)
+{
+    return with_data_path;
+}
+
+bool filter_is_active(void)
+{
+    return active;
+}
+
+/* libibverbs opens a device with an empty INVOKE_WRITE that must fail, and finds the GIDs by
+ * asking for every slot. */
+static bool is_routine(const struct call *call)
+{
+    int error = call->header->error;
+
+    return (error == ENOSPC && call->wrapped && call->attribute_count == 1) ||
+           (error == ENODATA && call->verb->form == VERB_METHOD && call->code == QUERY_GID_ENTRY);
+}
+
+static bool is_failure(const struct call *call)
+{
+    struct span output = call_section(call, RECORD_OUTPUT, 0);
+
+    if (call->header->error)
+        return !is_routine(call);
+    if (call->header->kind == RECORD_UMAD_RECV) {
+        struct span status = span_from(call_section(call, RECORD_MAD, 0), MAD_STATUS_AT);
+
+        return span_u32(output, offsetof(struct ib_user_mad_hdr, status)) ||
+               (status.length >= 2 && ((status.bytes[0] & ~MAD_DIRECTION_BIT) || status.bytes[1]));
+    }
+    if (call->verb->form == VERB_CM && call->code == RDMA_USER_CM_CMD_GET_EVENT)
+        return span_u32(output, offsetof(struct rdma_ucm_event_resp, status)) != 0;
+    return call->header->kind == RECORD_ASYNC_EVENT || (call->header->flags & RECORD_UNFINISHED);
+}
+
+bool filter_accepts(const struct call *call)
+{
+    uint8_t choice = choices ? choices[call->verb - verbs] : 0;
+
+    if ((choice & EXCLUDED) || (only_wanted && !(choice & WANTED)))
+        return false;
+    return !only_failures || is_failure(call);
+}

@@ -1,0 +1,97 @@
+/* rdmadump: runs a command and records its RDMA calls. See docs/recording.md.
+ *
+ * Three processes: this launcher, which stands in for the command; the command, with the library
+ * preloaded; and the writer, which drains their shared memory into the capture.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+
+#include "command.h"
+#include "extcap.h"
+#include "filter.h"
+#include "output.h"
+#include "program.h"
+
+/* If one is closed, a file of ours would take its number, and our messages would land in it. The
+ * command still finds it closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            err(EXIT_OWN_ERROR, "/dev/null");
+}
+
+static void create_ring(struct recording *recording)
+{
+    const struct options *options = recording->options;
+
+    recording->segment = shmget(IPC_PRIVATE, sizeof(struct ring), IPC_CREAT | 0600);
+    if (recording->segment < 0)
+        err(EXIT_OWN_ERROR, "cannot create %zu bytes of System V shared memory",
+            sizeof(struct ring));
+
+    struct ring *ring = shmat(recording->segment, NULL, 0);
+    /* Linux still lets processes attach, and frees it after the last, however they end. */
+    shmctl(recording->segment, IPC_RMID, NULL);
+    if ((intptr_t)ring == -1)
+        err(EXIT_OWN_ERROR, "cannot attach to shared memory");
+
+    ring->token = clock_ns(CLOCK_REALTIME);
+    ring->layout = RING_LAYOUT;
+    ring->max_stall_ms = options->max_stall_ms;
+    ring->pid_namespace = namespace_id("/proc/self/ns/pid");
+    ring->data_path = filter_wants_data_path();
+    if (options->host_chosen)
+        snprintf(ring->host, sizeof ring->host, "%s", options->host);
+    recording->ring = ring;
+}
+
+static _Noreturn void give_up(struct command command)
+{
+    close(command.gate);
+    waitpid(command.pid, NULL, 0);
+    exit(EXIT_OWN_ERROR);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+
+    reserve_standard_descriptors();
+    options_parse(argc, argv, &options);
+
+    char *library = program_library();
+    struct recording recording = {&options, .launcher = getpid(),
+                                  .warned = !program_check(options.command[0])};
+    create_ring(&recording);
+    struct command command = command_prepare(&recording, library);
+    free(library);
+
+    /* Only now, so that the command does not inherit it: these two become errors of write. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!output_open(&options, command.pid))
+        give_up(command);
+
+    pid_t writer = fork();
+    if (writer < 0) {
+        warn("cannot start a process");
+        give_up(command);
+    }
+    if (writer == 0) {
+        close(command.gate);
+        writer_run(&recording);
+    }
+    output_leave();
+
+    int status = command_run(&recording, command, writer);
+    if (options.extcap)
+        extcap_finish(status);
+    command_imitate(status);
+}
