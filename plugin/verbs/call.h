@@ -9,8 +9,6 @@
 #ifndef RDMASHARK_VERBS_CALL_H
 #define RDMASHARK_VERBS_CALL_H
 
-#include <epan/packet.h>
-
 #include "fields.h"
 
 /* The verbs that change state or can be explained. Legacy, extended and ioctl forms share one. */
@@ -112,6 +110,8 @@ typedef struct {
 typedef struct {
     /* The record's envelope. Strings may be NULL, and need only last for this packet. */
     const char *name; /* as in uverbs.verb */
+    /* For the errors report: "qp=17 INIT→RTR mtu=1024". Only verbs_present() reads it. */
+    const char *arguments;
     const char *host, *device_name, *program, *driver_name;
     uint32_t driver, pid;
     uint64_t process, context, call, duration;
@@ -119,6 +119,7 @@ typedef struct {
     int64_t result;
     bool unfinished, filtered; /* RECORD_UNFINISHED, RECORD_FILTERED */
     bool rdma_cm;              /* RECORD_CM */
+    bool incomplete;           /* cut short or malformed */
     bool bad_pointer;          /* some section has RECORD_SECTION_FAULT */
     struct {
         field_value limit, pinned, flags, page_size;
@@ -138,7 +139,7 @@ typedef struct {
     const uint32_t *list;
     unsigned list_length;
 
-    field_value port_num; /* query_port, query_gid_entry, modify_qp */
+    field_value port_num;  /* query_port, query_gid_entry, modify_qp */
     field_value gid_index; /* query_gid_entry */
     verbs_device_caps device;
     verbs_port_caps port;

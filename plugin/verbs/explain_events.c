@@ -1,0 +1,181 @@
+/* Why a connection could not be set up, and what an asynchronous error means.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "explain.h"
+
+/* The reason in an InfiniBand CM REJ, which RoCE uses too. */
+static const value_string reject_reasons[] = {
+    {1, "the peer has no QP available"},
+    {2, "the peer has no EE context available"},
+    {3, "the peer is out of resources"},
+    {4, "the peer timed out, or gave up before the connection was made"},
+    {5, "the peer does not support the request"},
+    {6, "invalid communication ID"},
+    {7, "invalid communication instance"},
+    {8, "invalid service ID, so nothing listens on that address and port"},
+    {9, "invalid transport type"},
+    {10, "stale connection, so the peer still has a connection to this QP number"},
+    {11, "the reliable datagram channel does not exist"},
+    {12, "invalid GID"},
+    {13, "invalid LID"},
+    {14, "invalid service level"},
+    {15, "invalid traffic class"},
+    {16, "invalid hop limit"},
+    {17, "invalid packet rate"},
+    {18, "invalid alternate GID"},
+    {19, "invalid alternate LID"},
+    {20, "invalid alternate service level"},
+    {21, "invalid alternate traffic class"},
+    {22, "invalid alternate hop limit"},
+    {23, "invalid alternate packet rate"},
+    {24, "redirected to another port and CM"},
+    {25, "redirected to another port"},
+    {26, "invalid path MTU"},
+    {27, "too few responder resources"},
+    {28, "consumer defined, so the program there refused it or dropped the request"},
+    {29, "invalid RNR retry count"},
+    {30, "duplicate local communication ID"},
+    {31, "unsupported class version"},
+    {32, "invalid flow label"},
+    {33, "invalid alternate flow label"},
+    {35, "a vendor option is not supported"},
+    {0, NULL},
+};
+
+/* The status in the answer to a datagram service's look-up (SIDR). */
+static const value_string lookup_statuses[] = {
+    {1, "the service is not supported, so nothing listens on that address and port"},
+    {2, "the program there refused it"},
+    {3, "the peer has no QP available"},
+    {4, "redirected"},
+    {5, "unsupported class version"},
+    {0, NULL},
+};
+
+static const value_string resolve_errors[] = {
+    {ENODEV, "the route leads through an interface that has no RDMA device"},
+    {ENETUNREACH, "there is no IP route"},
+    {EHOSTUNREACH, "the host cannot be reached"},
+    {ETIMEDOUT, "nothing answered in time"},
+    {0, NULL},
+};
+
+static const value_string connect_errors[] = {
+    {ETIMEDOUT, "the peer's connection manager never answered"},
+    {ECONNREFUSED, "nothing listens there, or the program there refused it"},
+    {0, NULL},
+};
+
+static const value_string bind_errors[] = {
+    {EADDRINUSE, "another rdma_cm ID has that port"},
+    {EADDRNOTAVAIL, "it is not an address of this host"},
+    {ENODEV, "its interface has no RDMA device"},
+    {EACCES, "a port below 1024 needs CAP_NET_BIND_SERVICE"},
+    {0, NULL},
+};
+
+static const value_string async_errors[] = {
+    {EVENT_CQ_ERR, "is in error, usually from an overrun: more completions than it has room for"},
+    {EVENT_QP_FATAL, "met an error that it could not report as a completion"},
+    {EVENT_QP_REQ_ERR, "received an invalid request from its peer"},
+    {EVENT_QP_ACCESS_ERR, "refused its peer's access: check the rkey, range and access flags"},
+    {EVENT_PATH_MIG_ERR, "could not migrate to its alternate path"},
+    {EVENT_DEVICE_FATAL, "failed or was removed"},
+    {EVENT_PORT_ERR, "is no longer active"},
+    {EVENT_SRQ_ERR, "is in error"},
+    {EVENT_WQ_FATAL, "is in error"},
+    {0, NULL},
+};
+
+static const struct cm_error {
+    uint32_t event;
+    verbs_why why;
+    const char *before, *after;         /* the peer's address goes between */
+    const value_string *errors, *codes; /* for a status below and above 0 */
+} cm_errors[] = {
+    {CM_ADDR_ERROR, WHY_UNRESOLVED, "The address of", "did not resolve", resolve_errors, NULL},
+    {CM_ROUTE_ERROR, WHY_UNRESOLVED, "The path to", "did not resolve", resolve_errors, NULL},
+    {CM_REJECTED, WHY_REJECTED, "The connection to", "was rejected", connect_errors,
+     reject_reasons},
+    {CM_UNREACHABLE, WHY_UNREACHABLE, "The request to", "failed", connect_errors, lookup_statuses},
+    {CM_CONNECT_ERROR, WHY_ERROR_EVENT, "The connection to", "failed", connect_errors, NULL},
+};
+
+static const char *status_text(wmem_allocator_t *scope, const struct cm_error *kind, int32_t status)
+{
+    uint32_t size = status < 0 ? -(uint32_t)status : (uint32_t)status;
+    const char *meaning = try_val_to_str(size, status < 0 ? kind->errors : kind->codes);
+    const char *code = status < 0 ? verbs_errno_name(scope, (int32_t)size)
+                                  : wmem_strdup_printf(scope, "reason %u", size);
+
+    return meaning ? wmem_strdup_printf(scope, "%s: %s", code, meaning) : code;
+}
+
+static void explain_cm_event(const verbs_step *step)
+{
+    const verbs_call *call = step->call;
+    const verbs_object *id = verbs_object_of(step->frame, VERBS_CM_ID);
+    int32_t status = (int32_t)call->cm.status.number;
+
+    for (const struct cm_error *kind = cm_errors; kind < cm_errors + G_N_ELEMENTS(cm_errors);
+         kind++) {
+        if (kind->event == call->cm.event.number)
+            explain(step, kind->why, id ? id->peer_in : 0, "%s %s %s, with %s.", kind->before,
+                    id && id->peer ? id->peer : "the peer", kind->after,
+                    status_text(step->scratch, kind, status));
+    }
+    if (call->cm.event.number == CM_DEVICE_REMOVAL)
+        explain(step, WHY_ERROR_EVENT, 0, "The adapter is being removed.");
+    if (call->cm.event.number == CM_MULTICAST_ERROR)
+        explain(step, WHY_ERROR_EVENT, 0, "A multicast group failed, with status %d.", status);
+}
+
+static void explain_async_event(const verbs_step *step)
+{
+    const verbs_call *call = step->call;
+    const char *meaning = try_val_to_str((uint32_t)call->async_event.number, async_errors);
+    const verbs_object *object = step->frame->object_count ? step->frame->objects[0] : NULL;
+    const char *device = step->frame->context->device->name;
+    const char *subject = "An object whose creation is not in this capture";
+
+    if (!meaning)
+        return;
+    if (object)
+        subject = verbs_object_text(step->scratch, object);
+    else if (call->async_event.number == EVENT_DEVICE_FATAL)
+        subject = device;
+    else if (call->async_event.number == EVENT_PORT_ERR)
+        subject = wmem_strdup_printf(step->scratch, "Port %" PRIu64 " of %s",
+                                     call->user_handle.number, device);
+    explain(step, WHY_ERROR_EVENT, object ? object->created_in : 0, "%s %s.", subject, meaning);
+}
+
+void explain_event(const verbs_step *step)
+{
+    const verbs_call *call = step->call;
+
+    if (call->verb == VERB_CM_GET_EVENT && call->cm.event.seen && call->cm.status.seen)
+        explain_cm_event(step);
+    if (call->async_event.seen)
+        explain_async_event(step);
+}
+
+void explain_cm_failure(const verbs_step *step)
+{
+    const verbs_call *call = step->call;
+    uint32_t error = (uint32_t)call->error;
+
+    if (!call->cm.address)
+        return;
+    if (call->verb == VERB_CM_BIND && try_val_to_str(error, bind_errors))
+        explain(step, WHY_CANNOT_BIND, 0, "Cannot bind to %s: %s.", call->cm.address,
+                try_val_to_str(error, bind_errors));
+    /* resolve_addr binds to its source address first. */
+    if (call->verb == VERB_CM_RESOLVE && error == EADDRINUSE)
+        explain(step, WHY_CANNOT_BIND, 0, "Cannot bind to the source address: %s.",
+                try_val_to_str(error, bind_errors));
+    if (call->verb == VERB_CM_RESOLVE && (error == ENETUNREACH || error == EHOSTUNREACH))
+        explain(step, WHY_UNRESOLVED, 0, "The address of %s did not resolve: %s.", call->cm.address,
+                try_val_to_str(error, resolve_errors));
+}
