@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "fields.h"
+#include "uverbs/uverbs.h"
 
 WS_DLL_PUBLIC_DEF const char plugin_version[] = RDMASHARK_VERSION;
 WS_DLL_PUBLIC_DEF const int plugin_want_major = WIRESHARK_VERSION_MAJOR;
@@ -18,6 +19,7 @@ static void register_modules(void)
     /* Management datagrams */
 
     /* Calls to the kernel */
+    uverbs_register();
 
     fields_publish();
 }
@@ -27,6 +29,7 @@ static void hand_off_modules(void)
     /* Management datagrams */
 
     /* Calls to the kernel */
+    uverbs_handoff();
 }
 
 void plugin_register(void)
