@@ -5,6 +5,7 @@
 #include "compat.h"
 
 #include "fields.h"
+#include "mad/ibmad.h"
 #include "uverbs/uverbs.h"
 
 WS_DLL_PUBLIC_DEF const char plugin_version[] = RDMASHARK_VERSION;
@@ -17,6 +18,7 @@ PLUGIN_DESCRIBE_AS_DISSECTOR
 static void register_modules(void)
 {
     /* Management datagrams */
+    ibmad_register();
 
     /* Calls to the kernel */
     uverbs_register();
@@ -27,6 +29,7 @@ static void register_modules(void)
 static void hand_off_modules(void)
 {
     /* Management datagrams */
+    ibmad_handoff();
 
     /* Calls to the kernel */
     uverbs_handoff();

@@ -1,0 +1,145 @@
+/* The fabric as a Graphviz graph, with sick links in colour.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "ibmad_reports.h"
+
+#define FAULT_COLOUR "#d62728"
+#define SETTING_COLOUR "#e08a00"
+
+/* Graphviz reads backslash escapes and HTML entities inside a quoted string. */
+static void print_text(FILE *out, const char *text)
+{
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            fputc('\\', out);
+        if (*text == '&')
+            fputs("&amp;", out);
+        else
+            fputc(*text, out);
+    }
+}
+
+static void print_node(FILE *out, keymap *printed, const fabric_node *node)
+{
+    if (keymap_get(printed, KEY(node->id)))
+        return;
+    keymap_put(printed, KEY(node->id), (void *)node);
+    fprintf(out, "  n%u [label=\"", node->id);
+    print_text(out, node->label);
+    fprintf(out, "\"%s%s];\n",
+            node->type == NODE_SWITCH ? ", fillcolor=\"#d6e4f5\", height=0.6, fontsize=13" : "",
+            node->identified ? "" : ", style=\"filled,rounded,dashed\"");
+}
+
+/* How far each node is from an adapter, so that links can all point down the tiers. */
+static keymap *measure_tiers(const fabric_picture *picture)
+{
+    keymap *tiers = keymap_new(picture->scope);
+    wmem_array_t *queue = wmem_array_new(picture->scope, sizeof(void *));
+
+    for (unsigned i = 0; i < picture->node_count; i++) {
+        const fabric_node *node = picture->nodes[i].node;
+        if (node->type != NODE_SWITCH) {
+            keymap_put(tiers, KEY(node->id), GUINT_TO_POINTER(1));
+            wmem_array_append(queue, (const void *)&node, 1);
+        }
+    }
+    for (unsigned i = 0; i < wmem_array_get_count(queue); i++) {
+        const fabric_node *node = *(const fabric_node **)wmem_array_index(queue, i);
+        unsigned tier = GPOINTER_TO_UINT(keymap_get(tiers, KEY(node->id)));
+
+        for (unsigned p = 0; p < node->ports_used; p++) {
+            const fabric_node *next = node->ports[p]->peer ? node->ports[p]->peer->node : NULL;
+            if (next && !keymap_get(tiers, KEY(next->id))) {
+                keymap_put(tiers, KEY(next->id), GUINT_TO_POINTER(tier + 1));
+                wmem_array_append(queue, (const void *)&next, 1);
+            }
+        }
+    }
+    return tiers;
+}
+
+static void print_link_style(FILE *out, wmem_allocator_t *scope, const shown_port *link)
+{
+    const char *mode =
+        link->status.up ? link_text(scope, link->status.lanes, link->status.speed) : "";
+
+    if (!link->worst) {
+        fprintf(out, "label=\"%s\"", mode);
+        return;
+    }
+
+    const char *colour = link->worst->kind >= FINDING_LIMITED ? SETTING_COLOUR : FAULT_COLOUR;
+    fprintf(out, "label=\"%s%s%s\", color=\"%s\", fontcolor=\"%s\", fontsize=11, penwidth=2.5%s",
+            mode, mode[0] ? " " : "", finding_types[link->worst->kind].name, colour, colour,
+            link->status.up ? "" : ", style=dashed");
+}
+
+static void print_link(FILE *out, wmem_allocator_t *scope, const keymap *tiers,
+                       const shown_port *link)
+{
+    const fabric_port *upper = link->port;
+    const fabric_port *lower = link->port->peer;
+
+    if (GPOINTER_TO_UINT(keymap_get(tiers, KEY(upper->node->id))) <
+        GPOINTER_TO_UINT(keymap_get(tiers, KEY(lower->node->id)))) {
+        upper = lower;
+        lower = link->port;
+    }
+    fprintf(out, "  n%u -- n%u [", upper->node->id, lower->node->id);
+    print_link_style(out, scope, link);
+    fputs(", tooltip=\"", out);
+    finding_end ends[] = {end_at_port(upper), end_at_port(lower)};
+    print_text(out, wmem_strdup_printf(scope, "%s to %s", finding_end_text(scope, &ends[0], true),
+                                       finding_end_text(scope, &ends[1], true)));
+    fputs("\"];\n", out);
+}
+
+/* A sick port with nothing known behind it still has to show. */
+static void print_loose_end(FILE *out, wmem_allocator_t *scope, const shown_port *link)
+{
+    unsigned id = link->port->node->id;
+
+    fprintf(out, "  n%u_%u [label=\"behind port %u\", style=\"rounded,dashed\"];\n", id,
+            link->number, link->number);
+    fprintf(out, "  n%u -- n%u_%u [", id, id, link->number);
+    print_link_style(out, scope, link);
+    fputs("];\n", out);
+}
+
+static void print(void *state, FILE *out)
+{
+    wmem_allocator_t *scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK);
+    fabric_picture picture = ibmad_picture(state, scope);
+    const keymap *tiers = measure_tiers(&picture);
+    keymap *printed = keymap_new(scope);
+
+    fputs("graph fabric {\n  graph [rankdir=LR, nodesep=0.12, ranksep=0.7, fontname=Helvetica, "
+          "fontsize=11, label=\"",
+          out);
+    print_text(out, ibmad_verdict(&picture));
+    fputs("\"];\n"
+          "  node [shape=box, style=\"filled,rounded\", fillcolor=white, color=\"#555555\", "
+          "height=0.28, fontname=Helvetica, fontsize=10];\n"
+          "  edge [color=\"#aaaaaa\", fontcolor=\"#666666\", fontname=Helvetica, fontsize=8];\n",
+          out);
+    for (unsigned i = 0; i < picture.node_count; i++)
+        print_node(out, printed, picture.nodes[i].node);
+    for (unsigned i = 0; i < picture.link_count; i++) {
+        const shown_port *link = picture.links[i];
+
+        if (link->port->peer) {
+            print_node(out, printed, link->port->peer->node);
+            print_link(out, scope, tiers, link);
+        } else if (link->worst) {
+            print_loose_end(out, scope, link);
+        }
+    }
+    fputs("}\n", out);
+    wmem_destroy_allocator(scope);
+}
+
+const report_definition ibmad_dot_report = {
+    "ibmad,dot", NULL, IBMAD_TAP, ibmad_selection_new, ibmad_selection_add, .print = print,
+};
