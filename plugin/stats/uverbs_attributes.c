@@ -22,11 +22,20 @@ static const char *as_guid(wmem_allocator_t *scope, uint64_t value)
     return wmem_strdup_printf(scope, "0x%016" PRIx64, value);
 }
 
-/* The split that libibverbs's main providers make. */
-static const char *as_firmware(wmem_allocator_t *scope, uint64_t value)
+/* Each driver packs its version in its own way; these are the ways of rdma-core's providers. */
+static const char *firmware_text(wmem_allocator_t *scope, const verbs_device_caps *caps)
 {
-    return wmem_strdup_printf(scope, "%u.%u.%u", (unsigned)(value >> 32), (uint16_t)(value >> 16),
-                              (uint16_t)value);
+    uint64_t packed = caps->fw_ver.number, driver = caps->driver.number;
+
+    if (DRIVER_IN(driver, BY_MLX5 | BY_MLX4 | BY_RXE)) {
+        int digits = DRIVER_IN(driver, BY_MLX5) ? 4 : DRIVER_IN(driver, BY_MLX4) ? 3 : 1;
+        return wmem_strdup_printf(scope, "%u.%u.%0*u", (uint16_t)(packed >> 32),
+                                  (uint16_t)(packed >> 16), digits, (uint16_t)packed);
+    }
+    if (DRIVER_IN(driver, BY_BNXT_RE | BY_EFA))
+        return wmem_strdup_printf(scope, "%u.%u.%u.%u", (uint8_t)packed, (uint8_t)(packed >> 8),
+                                  (uint8_t)(packed >> 16), (uint8_t)(packed >> 24));
+    return as_hex(scope, packed);
 }
 
 static const char *as_yes_or_no(wmem_allocator_t *scope _U_, uint64_t value)
@@ -115,7 +124,7 @@ static const char *as_speed(wmem_allocator_t *scope, uint64_t value)
 #define PORT(member) #member, .offset = offsetof(verbs_port_caps, member)
 
 const uverbs_attribute uverbs_device_attributes[] = {
-    {DEVICE(fw_ver), as_firmware},
+    {DEVICE(fw_ver), .describe = firmware_text},
     {DEVICE(node_guid), as_guid, .own = true},
     {DEVICE(sys_image_guid), as_guid, .own = true},
     {DEVICE(vendor_id), as_hex},
@@ -183,6 +192,8 @@ const char *uverbs_attribute_text(wmem_allocator_t *scope, const uverbs_attribut
 
     if (!value->seen)
         return NULL;
+    if (attribute->describe)
+        return attribute->describe(scope, caps);
     return attribute->format ? attribute->format(scope, value->number)
                              : wmem_strdup_printf(scope, "%" PRIu64, value->number);
 }
@@ -202,7 +213,7 @@ void uverbs_attributes_dump(json_dumper *json, wmem_allocator_t *scratch,
 {
     for (; list->name; list++) {
         const field_value *value = uverbs_attribute_value(list, caps);
-        if (value->seen && !list->format)
+        if (value->seen && !list->format && !list->describe)
             uverbs_json_number(json, list->name, value->number);
         else
             uverbs_json_string(json, list->name, uverbs_attribute_text(scratch, list, caps));

@@ -13,6 +13,8 @@ typedef struct {
     size_t offset;    /* of its field_value in the capabilities */
     /* NULL for a count. Anything else is text in JSON too. */
     const char *(*format)(wmem_allocator_t *scope, uint64_t value);
+    /* In place of `format`, where the value alone does not tell. */
+    const char *(*describe)(wmem_allocator_t *scope, const verbs_device_caps *caps);
     bool own; /* every adapter has its own, so a difference is no news */
 } uverbs_attribute;
 

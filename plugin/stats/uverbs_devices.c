@@ -64,8 +64,10 @@ static void packet(void *state, const uverbs_origin *origin, uint32_t frame_numb
         return;
 
     adapter *device = adapter_of(report, origin->host, tapped->frame->context->device);
-    if (!device->driver && call->driver)
+    if (!device->driver && call->driver) {
         device->driver = wmem_strdup(report->scope, call->driver_name ? call->driver_name : "");
+        device->caps.driver = (field_value){call->driver, .seen = true};
+    }
     report->described += call->device.fw_ver.seen && !device->caps.fw_ver.seen;
     verbs_merge_caps(&device->caps, &call->device);
     if (call->verb == VERB_QUERY_PORT && call->port_num.seen) {

@@ -156,6 +156,10 @@ static void fill_capabilities(report_page *page, const adapter_group *group)
             report_cell(page, "%s", text);
         }
     }
+    if (group->first->caps.fw_ver.seen && !group->first->caps.odp_general_caps.seen) {
+        report_cell(page, "on_demand_paging");
+        report_cell(page, "not in this capture");
+    }
     fill_odp(page, group);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     const char *verb, *device, *arguments;
     verbs_outcome outcome;
     int32_t error;
+    bool event;
     uint32_t frame_number;
     uint64_t count; /* 0 once an unfinished call has returned */
     verbs_finding *findings;
@@ -51,6 +52,7 @@ static problem *add_problem(error_report *report, const uverbs_origin *origin,
         .arguments = wmem_strdup(scope, call->arguments ? call->arguments : ""),
         .outcome = tapped->frame->outcome,
         .error = call->error,
+        .event = verbs_waits_for_event(call),
         .frame_number = frame_number,
     };
     verbs_finding **end = &row->findings;
@@ -106,7 +108,9 @@ static const char *result_text(wmem_allocator_t *scope, const problem *row)
 {
     if (row->outcome == OUTCOME_UNFINISHED)
         return "unfinished";
-    return row->error ? verbs_errno_name(scope, row->error) : "ok";
+    if (row->error)
+        return verbs_errno_name(scope, row->error);
+    return row->event ? "event" : "accepted";
 }
 
 static const char *evidence_text(wmem_allocator_t *scope, const verbs_finding *finding)

@@ -67,14 +67,6 @@ enum {
 };
 
 enum {
-    CREATE_QP_IND_TABLE = 1 << 0
-};
-enum {
-    SRQT_BASIC,
-    SRQT_XRC,
-    SRQT_TM
-};
-enum {
     SRQ_MAX_WR = 1 << 0
 };
 enum {
@@ -124,8 +116,7 @@ enum {
     CM_UNREACHABLE,
     CM_REJECTED,
     CM_DEVICE_REMOVAL = 11,
-    CM_MULTICAST_JOIN,
-    CM_MULTICAST_ERROR,
+    CM_MULTICAST_ERROR = 13,
 };
 
 /* Sets of enum rdma_driver_id. */
@@ -141,6 +132,8 @@ enum {
     BY_QEDR = 1 << 11,
     BY_HNS = 1 << 12,
     BY_USNIC = 1 << 13,
+    BY_RXE = 1 << 14,
+    BY_EFA = 1 << 17,
     BY_SIW = 1 << 18,
     BY_ERDMA = 1 << 19,
     BY_MANA = 1 << 20,

@@ -82,6 +82,7 @@ typedef struct {
     field_value max_cq, max_cqe, max_mr, max_mw, max_pd, max_ah;
     field_value max_srq, max_srq_wr, max_srq_sge, max_mcast_grp, max_pkeys, max_dm_size;
     field_value odp_general_caps, rc_odp_caps, uc_odp_caps, ud_odp_caps, xrc_odp_caps;
+    field_value driver;           /* not the decoder's to fill */
     field_value num_comp_vectors; /* from get_context and query_context */
     /* From whichever call shows them. dc_odp_caps is in verbs bit order. */
     field_value dc_odp_caps, cqe_comp_max_num, cqe_comp_formats, vector_calc;
@@ -129,8 +130,8 @@ typedef struct {
     verbs_type subject; /* what VERB_CREATE makes or VERB_DESTROY destroys */
 
     /* Each handle that the call names or returns. handle[VERBS_CQ] is create_qp's send CQ. The
-     * ID in an rdma_cm event goes in handle[VERBS_CM_ID]. Keep what write() commands hold as it
-     * is: is_srq, qp_type, srq_type and comp_mask say which handles count. */
+     * ID in an rdma_cm event goes in handle[VERBS_CM_ID]. Only those that the kernel
+     * reads: write() commands have room for more. */
     field_value handle[VERBS_TYPE_COUNT];
     field_value recv_cq;
     field_value user_handle; /* of a new object; for an asynchronous event, its element */

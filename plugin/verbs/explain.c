@@ -154,5 +154,7 @@ void verbs_explain(const verbs_step *step)
     } else if (step->frame->outcome == OUTCOME_SUCCEEDED) {
         explain_path_mtu(step);
         explain_event(step);
+    } else if (step->frame->outcome == OUTCOME_UNFINISHED) {
+        explain_wait(step);
     }
 }

@@ -24,6 +24,7 @@ void explain_address(const verbs_step *step);
 void explain_path_mtu(const verbs_step *step);
 void explain_cm_failure(const verbs_step *step);
 void explain_event(const verbs_step *step);
+void explain_wait(const verbs_step *step);
 
 static inline bool call_creates(const verbs_call *call, verbs_type type)
 {

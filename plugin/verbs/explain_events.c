@@ -161,6 +161,16 @@ void explain_event(const verbs_step *step)
         explain_async_event(step);
 }
 
+void explain_wait(const verbs_step *step)
+{
+    const verbs_context *context = step->frame->context;
+    const verbs_object *id = context->awaiting;
+
+    if (id && step->call->verb == VERB_CM_GET_EVENT)
+        explain(step, WHY_UNANSWERED, context->awaiting_in, "The request to %s had no answer yet.",
+                id->peer ? id->peer : "the peer");
+}
+
 void explain_cm_failure(const verbs_step *step)
 {
     const verbs_call *call = step->call;

@@ -12,8 +12,7 @@
 
 /* The drivers whose queues live in the program's memory, pinned like a memory region. */
 #define PINS_QUEUES                                                                                \
-    (BY_MLX5 | BY_MLX4 | BY_BNXT_RE | BY_IRDMA | BY_VMW_PVRDMA | BY_QEDR | BY_HNS | BY_ERDMA |     \
-     BY_MANA)
+    (BY_MLX5 | BY_MLX4 | BY_BNXT_RE | BY_VMW_PVRDMA | BY_QEDR | BY_HNS | BY_ERDMA | BY_MANA)
 
 /* Generous sizes of one entry. They only rule out a limit that is far away. */
 #define COMPLETION_BYTES 128

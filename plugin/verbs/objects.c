@@ -100,44 +100,17 @@ static void use_handle(const verbs_step *step, verbs_type type, uint32_t handle)
     list_object(step, object);
 }
 
-/* write() commands have room for every handle, and hold rubbish in those that do not apply. */
-static bool qp_takes(const verbs_call *call, verbs_type type)
+/* write() commands have room for both CQs, even for the queues that a QP does not have. */
+static bool has_receive_queue(const verbs_call *call)
 {
-    bool table = HAS_BITS(call->qp.comp_mask, CREATE_QP_IND_TABLE);
-
-    if (VALUE_IS(call->qp.qp_type, QPT_XRC_TGT))
-        return type == VERBS_PD;
-    if (type == VERBS_SRQ)
-        return call->qp.is_srq.number && !VALUE_IS(call->qp.qp_type, QPT_XRC_INI);
-    if (type == VERBS_CQ)
-        return !table || call->qp.max_send_wr.number;
-    return type != VERBS_RWQ_IND_TBL || table;
+    return !call->handle[VERBS_RWQ_IND_TBL].seen && !VALUE_IS(call->qp.qp_type, QPT_XRC_INI);
 }
 
-static bool takes(const verbs_call *call, verbs_type type)
+static bool uses(const verbs_call *call, verbs_type type)
 {
-    if (!call->handle[type].seen || makes(call, type))
+    if (type == VERBS_CQ && call->handle[VERBS_RWQ_IND_TBL].seen && !call->qp.max_send_wr.number)
         return false;
-    if (verbs_is_descriptor(type))
-        return (int32_t)call->handle[type].number >= 0;
-    if (call->qp.is_srq.seen)
-        return qp_takes(call, type);
-    if (call->srq.srq_type.seen && type == VERBS_XRCD)
-        return call->srq.srq_type.number == SRQT_XRC;
-    if (call->srq.srq_type.seen && type == VERBS_CQ)
-        return call->srq.srq_type.number != SRQT_BASIC;
-    if (call->verb == VERB_REREG_MR && type == VERBS_PD)
-        return HAS_BITS(call->mr.rereg_flags, REREG_PD);
-    /* These events carry the number of a multicast group. */
-    return !VALUE_IS(call->cm.event, CM_MULTICAST_JOIN) &&
-           !VALUE_IS(call->cm.event, CM_MULTICAST_ERROR);
-}
-
-static bool takes_recv_cq(const verbs_call *call)
-{
-    return call->recv_cq.seen && !VALUE_IS(call->qp.qp_type, QPT_XRC_INI) &&
-           !VALUE_IS(call->qp.qp_type, QPT_XRC_TGT) &&
-           !HAS_BITS(call->qp.comp_mask, CREATE_QP_IND_TABLE);
+    return call->handle[type].seen && !makes(call, type);
 }
 
 static verbs_type event_subject(uint64_t event)
@@ -179,12 +152,10 @@ void objects_resolve(const verbs_step *step)
     step->frame->objects =
         wmem_alloc_array(step->scratch, verbs_object *, MAX_SINGLE_HANDLES + call->list_length);
     for (verbs_type type = VERBS_PD; type < VERBS_TYPE_COUNT; type++) {
-        /* The write() form of create_qp carries an XRC target's domain as its PD. */
-        bool xrcd = type == VERBS_PD && VALUE_IS(call->qp.qp_type, QPT_XRC_TGT);
-        if (takes(call, type))
-            use_handle(step, xrcd ? VERBS_XRCD : type, (uint32_t)call->handle[type].number);
+        if (uses(call, type))
+            use_handle(step, type, (uint32_t)call->handle[type].number);
     }
-    if (takes_recv_cq(call))
+    if (call->recv_cq.seen && has_receive_queue(call))
         use_handle(step, VERBS_CQ, (uint32_t)call->recv_cq.number);
     for (unsigned i = 0; call->list_type != VERBS_NONE && i < call->list_length; i++)
         use_handle(step, call->list_type, call->list[i]);

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define MAX_NAME_LENGTH 255
+
 static struct {
     wmem_tree_t *hosts;
     keymap *processes; /* host, process, pid */
@@ -36,6 +38,15 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+/* One record's name is repeated for many later ones, so its length must not be the capture's
+ * to choose. The kernel allows 63 bytes for a device and 15 for a program. */
+static const char *keep_name(const char *name)
+{
+    const char *end = g_utf8_offset_to_pointer(name, MIN(g_utf8_strlen(name, -1), MAX_NAME_LENGTH));
+
+    return wmem_strndup(wmem_file_scope(), name, (size_t)(end - name));
+}
+
 verbs_host *places_host(const verbs_call *call)
 {
     wmem_allocator_t *scope = wmem_file_scope();
@@ -58,8 +69,8 @@ static verbs_process *process_of(verbs_host *host, const verbs_call *call)
 
     if (!process) {
         process = wmem_new(wmem_file_scope(), verbs_process);
-        *process = (verbs_process){host, wmem_strdup(wmem_file_scope(), or_empty(call->program)),
-                                   ++places.count, call->pid, call->process};
+        *process = (verbs_process){host, keep_name(or_empty(call->program)), ++places.count,
+                                   call->pid, call->process};
         keymap_put(places.processes, key, process);
     }
     return process;
@@ -72,7 +83,7 @@ static verbs_device *device_of(verbs_host *host, const verbs_call *call)
 
     if (!device) {
         device = wmem_new(wmem_file_scope(), verbs_device);
-        *device = (verbs_device){wmem_strdup(wmem_file_scope(), name), .number = ++places.count};
+        *device = (verbs_device){keep_name(name), .number = ++places.count};
         wmem_tree_insert_string(host->devices, name, device, 0);
     }
     return device;

@@ -45,6 +45,7 @@ static const struct {
     [WHY_REJECTED] = {WHY_PREFIX "rejected", "The connection was rejected"},
     [WHY_UNREACHABLE] = {WHY_PREFIX "unreachable", "The peer is unreachable"},
     [WHY_ERROR_EVENT] = {WHY_PREFIX "error_event", "The kernel reported an error"},
+    [WHY_UNANSWERED] = {WHY_PREFIX "unanswered", "A request had no answer yet"},
     [WHY_NOT_IN_CAPTURE] = {WHY_PREFIX "not_in_capture", "The evidence is not in this capture"},
 };
 
@@ -212,6 +213,14 @@ static void register_fields(int proto)
     proto_register_subtree_array(subtrees, G_N_ELEMENTS(subtrees));
 }
 
+static int severity_of(verbs_why why)
+{
+    /* A slow connection looks the same, until its answer comes. */
+    if (why == WHY_UNANSWERED)
+        return PI_CHAT;
+    return why == WHY_NOT_IN_CAPTURE ? PI_NOTE : PI_WARN;
+}
+
 static void register_experts(int proto)
 {
     static ei_register_info outcomes[] = {
@@ -226,10 +235,9 @@ static void register_experts(int proto)
 
     for (verbs_why why = 0; why < WHY_COUNT; why++) {
         ei_why[why] = (expert_field)EI_INIT;
-        causes[why] = (ei_register_info){&ei_why[why],
-                                         {whys[why].field, PI_RESPONSE_CODE,
-                                          why == WHY_NOT_IN_CAPTURE ? PI_NOTE : PI_WARN,
-                                          whys[why].summary, EXPFILL}};
+        causes[why] = (ei_register_info){
+            &ei_why[why],
+            {whys[why].field, PI_RESPONSE_CODE, severity_of(why), whys[why].summary, EXPFILL}};
     }
     expert_register_field_array(module, outcomes, G_N_ELEMENTS(outcomes));
     expert_register_field_array(module, causes, WHY_COUNT);

@@ -61,15 +61,16 @@ typedef struct {
     uint32_t largest_inline[QPT_UD + 1]; /* that create_qp has accepted, by QP type */
 } verbs_device;
 
+typedef struct verbs_object verbs_object;
+
 /* One open of an adapter, or one rdma_cm event channel. */
 typedef struct {
     verbs_process *owner;
     verbs_device *device;
     uint32_t number, driver;
-    uint32_t awaiting_in; /* the rdma_cm request that no event has followed yet */
+    uint32_t awaiting_in;         /* the rdma_cm request that no event has followed yet */
+    const verbs_object *awaiting; /* the ID that made it */
 } verbs_context;
-
-typedef struct verbs_object verbs_object;
 
 /* What keeps an object from being destroyed: another object, or a multicast attachment. */
 typedef struct verbs_hold {
@@ -128,6 +129,7 @@ typedef enum {
     WHY_REJECTED,
     WHY_UNREACHABLE,
     WHY_ERROR_EVENT,
+    WHY_UNANSWERED,
     WHY_NOT_IN_CAPTURE,
     WHY_COUNT
 } verbs_why;

@@ -65,11 +65,14 @@ static bool is_routine(const verbs_call *call)
     return (call->error == EPROTONOSUPPORT || call->error == ENOTTY) && has_fallback(call);
 }
 
-static verbs_outcome outcome_of(const verbs_call *call, const verbs_context *context)
+static verbs_outcome outcome_of(const verbs_step *step)
 {
+    const verbs_call *call = step->call;
+    const verbs_context *context = step->frame->context;
+    bool event_due = context->awaiting && verbs_unbroken_since(step, context->awaiting_in);
+
     if (call->unfinished)
-        return verbs_waits_for_event(call) && !context->awaiting_in ? OUTCOME_WAITING
-                                                                    : OUTCOME_UNFINISHED;
+        return verbs_waits_for_event(call) && !event_due ? OUTCOME_WAITING : OUTCOME_UNFINISHED;
     if (!call->error)
         return OUTCOME_SUCCEEDED;
     return is_routine(call) ? OUTCOME_ROUTINE : OUTCOME_FAILED;
@@ -94,11 +97,15 @@ static void join_records(const verbs_step *step)
 static void note_awaited_event(const verbs_step *step)
 {
     verbs_verb verb = step->call->verb;
+    verbs_context *context = step->frame->context;
+    const verbs_object *id = verbs_object_of(step->frame, VERBS_CM_ID);
 
-    if (verb == VERB_CM_RESOLVE || verb == VERB_CM_CONNECT)
-        step->frame->context->awaiting_in = step->now;
-    else if (verb == VERB_CM_GET_EVENT || verb == VERB_DESTROY)
-        step->frame->context->awaiting_in = 0;
+    if (verb == VERB_CM_RESOLVE || verb == VERB_CM_CONNECT) {
+        context->awaiting = id;
+        context->awaiting_in = step->now;
+    } else if ((verb == VERB_CM_GET_EVENT || verb == VERB_DESTROY) && id == context->awaiting) {
+        context->awaiting = NULL;
+    }
 }
 
 static field_value as_field(verbs_fact fact)
@@ -112,7 +119,7 @@ static void follow(const verbs_step *step)
     verbs_frame *frame = step->frame;
 
     places_locate(step);
-    frame->outcome = outcome_of(call, frame->context);
+    frame->outcome = outcome_of(step);
     frame->known.routine = frame->outcome == OUTCOME_ROUTINE;
     join_records(step);
     objects_resolve(step);
@@ -123,10 +130,10 @@ static void follow(const verbs_step *step)
     if (qp && verbs_unbroken_since(step, qp->qp_state.in))
         frame->known.qp_state = as_field(qp->qp_state);
 
-    if (!call->unfinished && !call->incomplete) {
+    if (!call->incomplete)
         verbs_explain(step);
+    if (!call->incomplete && !call->unfinished)
         places_learn(step);
-    }
     if (frame->outcome == OUTCOME_SUCCEEDED) {
         objects_apply(step);
         note_awaited_event(step);
