@@ -62,6 +62,8 @@ static enum verb_form identify_ioctl(struct call *call, struct span request)
 
     if (request.length < sizeof *header)
         return VERB_OTHER;
+    if (header->driver_id)
+        call->header->driver = header->driver_id;
     call->attributes = header->attrs;
     call->attribute_count = (unsigned)((request.length - sizeof *header) / sizeof *header->attrs);
     call->code = METHOD(header->object_id, header->method_id);
@@ -124,7 +126,7 @@ static bool is_output(const struct call *call, struct span after, unsigned index
     const struct ib_uverbs_ioctl_hdr *marked = (const void *)after.bytes;
     bool core_method = call->wrapped || !(call->code & METHOD(DRIVER_NAMESPACE, DRIVER_NAMESPACE));
 
-    return (after.length >= sizeof *marked + (index + 1) * sizeof *marked->attrs &&
+    return (marked && after.length >= sizeof *marked + (index + 1) * sizeof *marked->attrs &&
             (marked->attrs[index].flags & UVERBS_ATTR_F_VALID_OUTPUT)) ||
            (core_method && id == ATTR_UHW_OUT) || (call->wrapped && id == ATTR_CORE_OUT) ||
            (call->verb->output && id == call->verb->output);
@@ -155,10 +157,12 @@ static void trim_arrays(const struct call *call)
                       sizeof(struct ib_uverbs_poll_cq_resp) + count * sizeof(struct ib_uverbs_wc));
     } else if (form == VERB_CM && call->code == RDMA_USER_CM_CMD_QUERY) {
         size_t option = sizeof(struct rdma_ucm_cmd_hdr) + offsetof(struct rdma_ucm_query, option);
+        uint32_t asked = span_u32(call_section(call, RECORD_REQUEST, 0), option);
 
-        if (span_u32(call_section(call, RECORD_REQUEST, 0), option) == RDMA_USER_CM_QUERY_PATH)
-            end_output_at(response, sizeof(struct rdma_ucm_query_path_resp) +
-                                        count * sizeof(struct ib_path_rec_data));
+        if (asked == RDMA_USER_CM_QUERY_PATH)
+            end_output_at(response, CM_LIST_HEADER + count * sizeof(struct ib_path_rec_data));
+        else if (asked == CM_QUERY_IB_SERVICE)
+            end_output_at(response, CM_LIST_HEADER + count * CM_SERVICE_RECORD);
     } else if (form == VERB_METHOD && call->code == INFO_HANDLES) {
         count = span_u32(output_of(call, INFO_HANDLES_COUNT), 0);
         end_output_at(output_of(call, INFO_HANDLES_LIST), count * sizeof(uint32_t));

@@ -105,7 +105,7 @@ static bool start_file(struct capture *capture)
                       : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (capture->fd < 0 || fstat(capture->fd, &status) != 0)
         return false;
-    capture->regular = S_ISREG(status.st_mode);
+    capture->regular = S_ISREG(status.st_mode) && !(fcntl(capture->fd, F_GETFL) & O_APPEND);
     capture->size = capture->last_offset = 0;
     capture->last = (struct tally){0};
     /* A file that was already there may be readable by others, and will now hold keys. */

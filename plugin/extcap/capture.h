@@ -12,9 +12,9 @@
 
 struct capture {
     const struct options *options;
-    char *path; /* NULL for standard output */
-    int fd;     /* -1 while it rests */
-    bool regular;
+    char *path;   /* NULL for standard output */
+    int fd;       /* -1 while it rests */
+    bool regular; /* it can be rewritten and cut short */
     bool reader_left;
     int error; /* the first that writing met */
     unsigned rotations;

@@ -149,6 +149,7 @@ static void reap(struct watch *watch)
 static void pass_on(struct watch *watch, const siginfo_t *signal)
 {
     if (watch->recording->options->extcap) {
+        prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that we can wait for the shell's children */
         kill(-watch->command, watch->stopping ? SIGKILL : SIGTERM);
         watch->stopping = true;
         alarm(STOP_SECONDS);
@@ -161,6 +162,23 @@ static void pass_on(struct watch *watch, const siginfo_t *signal)
         kill(watch->command, signal->si_signo);
 }
 
+/* The shell has gone; what it started must not be left running unseen. */
+static void end_group(pid_t group)
+{
+    uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + STOP_SECONDS * NS_PER_S;
+    pid_t ended;
+
+    while ((ended = waitpid(-group, NULL, WNOHANG)) >= 0) {
+        if (clock_ns(CLOCK_MONOTONIC) > deadline)
+            kill(-group, SIGKILL);
+        if (!ended)
+            usleep(10000);
+        /* One that hangs in the kernel cannot be killed. */
+        if (clock_ns(CLOCK_MONOTONIC) > deadline + NS_PER_S)
+            return;
+    }
+}
+
 static void wait_for_command(struct watch *watch, const sigset_t *signals)
 {
     pid_t group = watch->command;
@@ -171,12 +189,8 @@ static void wait_for_command(struct watch *watch, const sigset_t *signals)
             !(signal.si_signo == WRITER_STAYS && signal.si_pid == watch->writer))
             pass_on(watch, &signal);
     alarm(0);
-    /* The shell has gone; what it started must not be left running unseen. */
-    if (watch->stopping) {
-        for (int tenths = 0; tenths < STOP_SECONDS * 10 && kill(-group, 0) == 0; tenths++)
-            usleep(100000);
-        kill(-group, SIGKILL);
-    }
+    if (watch->stopping)
+        end_group(group);
 }
 
 /* The writer may be stuck on its reader: after a signal, it is given only a little longer. */

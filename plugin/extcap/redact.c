@@ -123,7 +123,9 @@ enum {
 };
 enum {
     BAD_M_KEY_AT = 24,
-    BAD_KEY_AT = 16
+    BAD_KEY_AT = 16,
+    SERVICE_KEY_AT = 32,
+    SERVICE_KEY_LENGTH = 16,
 };
 
 enum {
@@ -222,6 +224,17 @@ static void redact_datagram_event(const struct call *call)
         blank(event, start, end - start);
 }
 
+static void redact_services(const struct call *call)
+{
+    struct span records = span_from(call_section(call, RECORD_OUTPUT, 0), CM_LIST_HEADER);
+
+    if (span_u32(written_request(call), offsetof(struct rdma_ucm_query, option)) !=
+        CM_QUERY_IB_SERVICE)
+        return;
+    for (; records.length; records = span_from(records, CM_SERVICE_RECORD))
+        blank(records, SERVICE_KEY_AT, SERVICE_KEY_LENGTH);
+}
+
 static bool asks_for_capabilities(const struct call *call)
 {
     struct span command = call_section(call, RECORD_INPUT, call_attribute(call, DRIVER_NAMESPACE));
@@ -274,6 +287,8 @@ void redact(struct call *call)
             blank_part(call, secrets[i].part, secrets[i].offset, secrets[i].length);
     if (verb->form == VERB_CM && verb->code == RDMA_USER_CM_CMD_GET_EVENT)
         redact_datagram_event(call);
+    if (verb->form == VERB_CM && verb->code == RDMA_USER_CM_CMD_QUERY)
+        redact_services(call);
     if (call->header->driver == DRIVER_MLX5 && strcmp(verb->name, "create_qp") == 0)
         redact_dc_key(call);
     redact_opaque(call);

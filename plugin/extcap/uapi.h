@@ -52,6 +52,13 @@ enum {
     INLINE_LENGTH = 8,
 };
 
+/* rdma_cm's QUERY answers with a count, then that many paths or service records. */
+enum {
+    CM_QUERY_IB_SERVICE = 3,
+    CM_LIST_HEADER = 8,
+    CM_SERVICE_RECORD = 176
+};
+
 /* Adapters do these without the kernel; software drivers call it for every message. */
 static inline bool is_data_path(uint32_t command)
 {

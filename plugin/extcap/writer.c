@@ -5,6 +5,7 @@
  */
 #include "writer.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -37,6 +38,23 @@ static void close_standard(int fd)
     close(null);
 }
 
+/* Ours are all close-on-exec. The rest were meant for the command, and somebody may be waiting
+ * for them to close. */
+static void close_inherited(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+    closedir(folder);
+}
+
 /* Batch systems signal every process of a job. The program may catch that and go on calling. */
 static void detach(void)
 {
@@ -48,6 +66,7 @@ static void detach(void)
     sigprocmask(SIG_SETMASK, &all, NULL);
     close_standard(STDIN_FILENO);
     close_standard(STDOUT_FILENO);
+    close_inherited();
 }
 
 static bool launcher_lives(const struct recording *recording)

@@ -8,7 +8,7 @@
 
 #include "process.h"
 
-static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner)
+static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner, bool search)
 {
     const struct ring_class *class = &ring_classes[class_index];
     struct ring *ring = entry->ring;
@@ -20,7 +20,7 @@ static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner)
         ring_wake_writer(ring);
 
     entry->state = SLOT_STATE(owner, ticket);
-    for (uint32_t step = 0; step < class->count; step++) {
+    for (uint32_t step = 0; step < (search ? class->count : 1); step++) {
         uint32_t index = class->first + ((ticket + step) & mask);
         struct ring_slot *slot = &ring->slots[index];
         uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
@@ -63,12 +63,13 @@ static bool claim(struct entry *entry, size_t size, pid_t owner)
     struct ring_queue *queue = &entry->ring->queues[fitting];
     for (;;) {
         uint32_t freed = atomic_load(&queue->freed);
+        bool stalled = atomic_load(&queue->stalled) == freed + 1;
 
-        if (entry->ring->closed || atomic_load(&queue->stalled) == freed + 1)
+        if (entry->ring->closed)
             return false;
-        if (try_claim(entry, fitting, owner))
+        if (try_claim(entry, fitting, owner, !stalled))
             return true;
-        if (!wait_for_writer(entry->ring, queue, freed))
+        if (stalled || !wait_for_writer(entry->ring, queue, freed))
             return false;
     }
 }

@@ -14,10 +14,8 @@
 #include "process.h"
 #include "system.h"
 
-/* CLOSE_RANGE_CLOEXEC, and two functions that libc has declared only since 2.34. */
+/* CLOSE_RANGE_CLOEXEC, which old headers lack. */
 #define ONLY_ON_EXEC 4
-int close_range(unsigned first, unsigned last, int flags);
-void closefrom(int first);
 
 EXPORT ssize_t read(int fd, void *buffer, size_t count)
 {
