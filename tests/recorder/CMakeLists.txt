@@ -1,0 +1,11 @@
+# A stand-in for the kernel, and a program that calls it in awkward ways.
+find_package(Threads REQUIRED)
+
+add_library(fake-kernel MODULE fake_kernel.c)
+target_compile_options(fake-kernel PRIVATE -U_FORTIFY_SOURCE)
+
+add_executable(caller caller.c caller_bad.c caller_processes.c caller_threads.c)
+target_link_libraries(caller PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_executable(static-program static_program.c)
+target_link_options(static-program PRIVATE -static)
