@@ -74,7 +74,10 @@ static enum verb_form identify_ioctl(struct call *call, struct span request)
     if (!call->wrapped)
         return VERB_METHOD;
     call->code = (uint32_t)call->attributes[command].data;
-    return VERB_COMMAND;
+    if (call->code != IB_USER_VERBS_CMD_QUERY_DEVICE || call->attribute_count != 1)
+        return VERB_COMMAND;
+    call->code = VERB_PROBE;
+    return VERB_OTHER;
 }
 
 static void identify(struct call *call)

@@ -80,13 +80,12 @@ bool filter_is_active(void)
     return active;
 }
 
-/* libibverbs opens a device with an empty INVOKE_WRITE that must fail, and finds the GIDs by
- * asking for every slot. */
+/* libibverbs finds the GIDs by asking for every slot. */
 static bool is_routine(const struct call *call)
 {
     int error = call->header->error;
 
-    return (error == ENOSPC && call->wrapped && call->attribute_count == 1) ||
+    return (error == ENOSPC && call->verb->code == VERB_PROBE) ||
            (error == ENODATA && call->verb->form == VERB_METHOD && call->code == QUERY_GID_ENTRY);
 }
 

@@ -26,7 +26,7 @@ static int refusal(const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status) != 0 || access(path, X_OK) != 0)
+    if (stat(path, &status) != 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) != 0)
         return errno;
     return S_ISREG(status.st_mode) ? 0 : EACCES;
 }
@@ -132,7 +132,7 @@ char *program_library(void)
         snprintf(path, sizeof path, "%s/%s/%s", home, folders[i], LIBRARY_NAME);
         library = realpath(path, NULL);
     }
-    if (!library || access(library, R_OK) != 0)
+    if (!library || faccessat(AT_FDCWD, library, R_OK, AT_EACCESS) != 0)
         err(EXIT_OWN_ERROR, "cannot find the recording library %s", path);
     free(self);
     return library;

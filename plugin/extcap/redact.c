@@ -247,7 +247,7 @@ static bool asks_for_capabilities(const struct call *call)
  * manual knows, and of an unknown verb we know nothing: their buffers go whole. */
 static void redact_opaque(const struct call *call)
 {
-    bool is_devx = strncmp(call->verb->name, "devx_", strlen("devx_")) == 0;
+    bool is_devx = strncmp(call->verb->name, "mlx5_devx_", strlen("mlx5_devx_")) == 0;
 
     if (is_devx ? asks_for_capabilities(call) : strcmp(call->verb->name, "unknown") != 0)
         return;

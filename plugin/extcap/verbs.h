@@ -14,8 +14,11 @@ enum verb_form {
     VERB_COMMAND, /* by write() or INVOKE_WRITE; the code is the command, with its extended flag */
     VERB_METHOD,  /* the code is METHOD(object, method) */
     VERB_CM,
-    VERB_OTHER, /* the code is a record_kind */
+    VERB_OTHER, /* the code is a record_kind, or VERB_PROBE */
 };
+
+/* libibverbs opens a device with an INVOKE_WRITE that has no buffers, and must fail. */
+#define VERB_PROBE UINT32_MAX
 
 #define METHOD(object, method) ((uint32_t)(object) << 16 | (method))
 #define EXTENDED(command) (UINT32_C(0x80000000) | (command))

@@ -84,7 +84,12 @@ def heavy_io(folder: Path) -> Row:
 
     copy = ("dd", "if=/dev/zero", "of=/dev/null", "bs=4096", "count=2000000")
     recorded = command_line(folder / "io.pcap", *copy)
-    (ratio,) = medians(lambda: seconds(*recorded) / seconds(*copy), rounds=3 * ROUNDS)
+
+    def paired() -> float:
+        first, second, third, fourth = (seconds(*c) for c in (copy, recorded, recorded, copy))
+        return (second + third) / (first + fourth)
+
+    (ratio,) = medians(paired, rounds=2 * ROUNDS)
     return (
         "A program with heavy I/O and no RDMA",
         "unrecorded",

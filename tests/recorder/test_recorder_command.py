@@ -3,10 +3,14 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import fcntl
 import os
 import re
 import shutil
 import signal
+import sys
+import tempfile
+import termios
 
 import pytest
 from recording import (
@@ -208,3 +212,36 @@ def test_ending_a_live_capture_ends_the_command(tmp_path, ending):
         assert launcher.communicate(timeout=30) == (b"", b"")
     assert launcher.returncode == 0
     assert not is_running(int(log.read_text()))
+
+
+def test_tshark_captures_from_the_interface():
+    command = f"extcap.rdmadump.command:LD_PRELOAD={FAKE_KERNEL} {CALLER} calls 3"
+    line = [TSHARK, "-i", "rdmadump", "-o", command, "-T", "fields", "-e", "uverbs.verb"]
+    # Under root, our tshark runs as nobody, who cannot look into pytest's folders.
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        shutil.copy(RDMADUMP, folder)
+        os.chmod(shutil.copy(BUILD / "librdmadump-preload.so", folder), 0o644)
+        done = run(*line, env=TSHARK_ENVIRONMENT | {"WIRESHARK_EXTCAP_DIR": folder})
+    assert (done.returncode, done.stdout) == (0, "query_port\n" * 3), done.stderr
+
+
+def test_an_interrupt_from_the_terminal_arrives_once(tmp_path):
+    script = """import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+print("ready", flush=True)
+signal.sigwait([signal.SIGINT])
+print("twice" if signal.sigtimedwait([signal.SIGINT], 0.3) else "once")"""
+    ours, theirs = os.openpty()
+    with start(
+        *command_line(tmp_path / "run.pcap", sys.executable, "-c", script),
+        stdin=theirs,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    ) as launcher:
+        launcher.stdout.readline()
+        os.write(ours, b"\3")
+        assert launcher.communicate(timeout=30)[0] == b"once\n"
+    os.close(ours)
+    os.close(theirs)
+    assert launcher.returncode == 0

@@ -227,7 +227,7 @@ MIXED = """
         (("--verbs", "reg_mr,*_qp"), "345", True),
         (("--verbs", "post_send"), "6", True),
         (("--verbs", "post_*,reg_mr"), "3", True),
-        (("--exclude", "query_*,umad_*"), "345", True),
+        (("--exclude", "probe,query_*,umad_*"), "345", True),
         (("-Z", "-e", "*_qp"), "5", True),
     ],
 )

@@ -28,7 +28,7 @@ from recording import (
     steps,
 )
 
-from harness import frames
+from harness import fields
 from records import UNFINISHED, Kind, Tag, read_records
 
 
@@ -191,7 +191,7 @@ def test_a_full_disk(tmp_path, room):
     )
     kept, lost = account(read_records(capture))
     assert (done.returncode, kept + lost, lost) == (0, 20000, lost_on_stderr(done.stderr))
-    assert frames(capture, "uverbs.lost") == [kept + 1]
+    assert sum(int(row["uverbs.lost"] or 0) for row in fields(capture, "uverbs.lost")) == lost
 
 
 def test_a_reader_that_goes_away():
@@ -251,3 +251,39 @@ def test_slots_of_dead_processes_come_back(tmp_path):
     calls = record_script(tmp_path, script, "--max-stall", "30000")
     assert {call.kind for call in calls} == {Kind.UMAD_SEND}
     assert sorted(call.flags for call in calls) == [0] + [UNFINISHED] * 16
+
+
+def test_nonsense_in_every_form_is_recorded(tmp_path):
+    script = """
+        import random
+        random.seed(1)
+        fd, channel, mad = open_device(), open_device("rdma_cm"), open_umad()
+        def noise():
+            return bytes(random.choices(b"\\0\\1\\3\\x12\\xff", k=random.randrange(400)))
+        ids = [*range(15), 0x1000, 0x1001, 0x1002]
+        for _ in range(500):
+            attributes = {
+                number: random.choice([noise(), Out(400, noise())])
+                for number in random.sample(ids, 3)}
+            method(fd, random.choices(ids, k=2), attributes, driver=1)
+            command = struct.pack("I", random.randrange(40) | random.choice([0, EXTENDED]))
+            send(fd, (command + noise())[: random.randrange(400)])
+            send(channel, struct.pack("I", random.randrange(25)) + noise())
+            send(mad, bytes(60) + noise())
+    """
+    assert len(record_script(tmp_path, script, "--redact-keys", "--data-path")) == 2000
+
+
+def test_a_program_that_writes_over_the_shared_memory(tmp_path):
+    script = """
+        import os, random, time
+        random.seed(1)
+        libc.shmat.restype = ctypes.c_void_p
+        ring = libc.shmat(int(os.environ["RDMADUMP_RING"].split(":")[0]), None, 0)
+        words = random.choices([0, 1, 2, 3, 4, 16, 96, 208, 1024, 2**32 - 1], k=200_000)
+        ctypes.memmove(ring + 4096, struct.pack("200000I", *words), 800_000)
+        time.sleep(0.3)
+        legacy(open_device(), 2, bytes(8), bytes(40))
+    """
+    record_script(tmp_path, script, "--redact-keys")
+    assert fields(tmp_path / "run.pcap", "uverbs.verb").count({"uverbs.verb": "query_port"}) == 1
