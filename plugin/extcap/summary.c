@@ -51,7 +51,8 @@ static const char *cause_of_nothing(const struct recording *recording)
         return "this host has no RDMA device: /dev/infiniband is missing (are ib_uverbs and "
                "ib_umad loaded, and passed into the container?)";
     return "the command opened no RDMA device, or left that to a program that cannot be recorded: "
-           "one that is static or setuid, or runs on another host or in a container";
+           "one that is static or setuid, or runs as another user, in a container or on another "
+           "host";
 }
 
 static void print_count(const struct recording *recording, const struct output_summary *summary)
