@@ -1,4 +1,4 @@
-foreach(folder recorder mad uverbs verbs labs/fabric labs/guest labs/mlx5)
+foreach(folder fuzz recorder mad uverbs verbs labs/fabric labs/guest labs/mlx5)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
