@@ -24,6 +24,7 @@ typedef struct {
     /* An open dialog points into the tables that it showed, so they stay until it closes. */
     stat_tap_table_ui withdrawn;
     GStringChunk *strings;
+    unsigned row_number;
 } window;
 
 static GSList *windows;
@@ -60,26 +61,41 @@ static const char *cell_text(window *self, const char *text, bool numeric)
     return g_string_chunk_insert_const(self->strings, g_strdelimit(cell, "\"", '\''));
 }
 
-/* With no cells, adds the columns' titles. The first field keeps the report's order. */
+/* With no cells, adds the columns' titles. The first field keeps the report's order. A list
+ * of sentences goes in the last column, the one that may be of any length. */
 static void add_row(window *self, stat_tap_table *table, const report_column *columns,
                     const char **cells)
 {
-    stat_tap_table_item_type *row = g_new0(stat_tap_table_item_type, table->num_fields);
-    unsigned count = report_column_count(columns);
+    stat_tap_table_item_type *row = g_new(stat_tap_table_item_type, table->num_fields);
+    unsigned count = MIN(report_column_count(columns), table->num_fields - 1);
 
-    row[0] =
-        (stat_tap_table_item_type){TABLE_ITEM_UINT, .value.uint_value = table->num_elements + 1};
-    for (unsigned i = 0; i + 1 < table->num_fields; i++) {
-        row[i + 1].type = TABLE_ITEM_STRING;
-        row[i + 1].value.string_value =
-            i >= count ? ""
-                       : cell_text(self, cells ? cells[i] : columns[i].title, columns[i].numeric);
+    row[0] = (stat_tap_table_item_type){TABLE_ITEM_UINT, .value.uint_value = self->row_number++};
+    for (unsigned i = 1; i < table->num_fields; i++)
+        row[i] = (stat_tap_table_item_type){TABLE_ITEM_STRING, .value.string_value = ""};
+    for (unsigned i = 0; i < count; i++) {
+        unsigned place = count == 1 ? table->num_fields - 1 : i + 1;
+        row[place].value.string_value =
+            cell_text(self, cells ? cells[i] : columns[i].title, columns[i].numeric);
     }
     stat_tap_init_table_row(table, table->num_elements, table->num_fields, row);
     g_free(row);
 }
 
-/* The last column is the one that may be of any length. */
+/* The window's headings suit the main table; any other starts with a row of its own. */
+static stat_tap_table *start_table(window *self, const page_entry *entry, int digits)
+{
+    const report_definition *definition = self->run->definition;
+    bool is_list = report_column_count(entry->columns) == 1;
+    bool needs_headings = entry->columns != definition->columns && !is_list;
+    const char *untitled = is_list ? entry->columns[0].title : definition->title;
+    stat_tap_table *table = add_table(self, entry->text[0] ? entry->text : untitled, digits);
+
+    self->row_number = needs_headings ? 0 : 1;
+    if (needs_headings)
+        add_row(self, table, entry->columns, NULL);
+    return table;
+}
+
 static void add_detail(window *self, stat_tap_table *table, const char *detail)
 {
     const char **last =
@@ -103,7 +119,6 @@ static int title_digits(const report_page *page)
 
 static void publish_page(window *self, const report_page *page)
 {
-    const report_definition *definition = self->run->definition;
     int digits = title_digits(page);
     stat_tap_table *table = NULL;
 
@@ -113,9 +128,7 @@ static void publish_page(window *self, const report_page *page)
         if (entry->kind == ENTRY_LINE && entry->text[0]) {
             add_table(self, entry->text, digits);
         } else if (entry->kind == ENTRY_TABLE) {
-            table = add_table(self, entry->text[0] ? entry->text : definition->title, digits);
-            if (entry->columns != definition->columns)
-                add_row(self, table, entry->columns, NULL);
+            table = start_table(self, entry, digits);
         } else if (entry->kind == ENTRY_ROW && table) {
             add_row(self, table, entry->columns, entry->cells);
         } else if (entry->kind == ENTRY_DETAIL && table) {
