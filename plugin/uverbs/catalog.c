@@ -27,7 +27,7 @@ static const driver *const drivers[] = {
     BY_NAME(7, "ocrdma"), BY_NAME(8, "nes"),
     BY_NAME(9, "irdma"),  BY_NAME(10, "vmw_pvrdma"),
     BY_NAME(11, "qedr"),  BY_NAME(12, "hns"),
-    BY_NAME(13, "usnic"), &(const driver){14, "rxe", .firmware_digits = 3},
+    BY_NAME(13, "usnic"), &(const driver){14, "rxe", .firmware_digits = 1},
     BY_NAME(15, "hfi1"),  BY_NAME(16, "qib"),
     &efa_driver,          BY_NAME(18, "siw"),
     BY_NAME(19, "erdma"), BY_NAME(20, "mana"),

@@ -171,16 +171,18 @@ static payload datagram = {304, "uverbs.cm", .derive = add_datagram_data,
 
 /* An event does not say which member of the union it holds. A connection's event has no Q_Key,
  * and leaves the end of the union zero. */
-static const payload *choose_parameters(const decoding *d _U_, const field_span *span)
+static void dissect_parameters(decoding *d, const field_span *span, proto_tree *tree)
 {
     field_value data_length = span_number(span, UD_DATA_LENGTH_AT, 1);
+    const payload *member =
+        data_length.number || span_number(span, 4, 4).number ? &datagram : &connection;
+    field_span bytes = span_slice(span, 0, member->size);
 
-    if (!data_length.seen)
-        return NULL;
-    return data_length.number || span_number(span, 4, 4).number ? &datagram : &connection;
+    if (data_length.seen)
+        payload_dissect(d, member, &bytes, tree);
 }
 
-static payload parameters = {304, .choose = choose_parameters};
+static payload parameters = {304, .tail = dissect_parameters};
 
 static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tree _U_)
 {

@@ -81,18 +81,32 @@ void ioctl_register(int proto)
     layout_register(proto, &flags_layout);
 }
 
+/* A record may end an output where an array or a response_length says that the kernel did. */
+static bool may_be_shorter(const attribute *known, enum record_tag tag)
+{
+    const payload *structure = known ? known->structure : NULL;
+
+    if (tag == RECORD_INPUT || (known && known->field))
+        return false;
+    return !structure || structure->element || structure->tail || structure->length_end;
+}
+
 static field_span pointed_to(decoding *d, const call_attr *attr, enum record_tag tag)
 {
     const envelope_section *section = envelope_find(&d->record, tag, attr->index);
 
-    if (section && section->header.length > attr->length.number)
-        mark_malformed(d, attr->tree, "A buffer of %u bytes for an attribute of %" PRIu64,
-                       section->header.length, attr->length.number);
-    if (section)
-        return span_slice(&section->span, 0, attr->length.number);
-    if (attr->known && call_succeeded(d) && !d->record.incomplete)
-        mark_malformed(d, attr->tree, "The record lacks the buffer of %s", attr->known->name);
-    return span_slice(&attr->before, 0, 0);
+    if (!section) {
+        if (attr->known && call_succeeded(d) && !d->record.incomplete)
+            mark_malformed(d, attr->tree, "The record lacks the buffer of %s", attr->known->name);
+        return span_slice(&attr->before, 0, 0);
+    }
+
+    unsigned length = MAX(section->header.length, section->header.full_length);
+    if (length > attr->length.number ||
+        (length < attr->length.number && !may_be_shorter(attr->known, tag)))
+        mark_malformed(d, attr->tree, "A buffer of %u bytes for an attribute of %" PRIu64, length,
+                       attr->length.number);
+    return span_slice(&section->span, 0, attr->length.number);
 }
 
 /* An input of up to 8 bytes lies in the attribute itself, and a handle has the length 0. */
@@ -121,6 +135,8 @@ static void dissect_number(decoding *d, const call_attr *attr, direction which,
     field_value value = span_number(span, 0, span->length);
     uint64_t sign = 0;
 
+    if (!value.seen && span_captured(span) == span->length)
+        mark_malformed(d, attr->tree, "A number of %u bytes", span->length);
     if (value.seen && row->format == FIELD_SIGNED) {
         uint64_t top_bit = UINT64_C(1) << (span->length * 8 - 1);
         value.number = (value.number ^ top_bit) - top_bit;
@@ -228,6 +244,8 @@ static const command *unwrap(decoding *d, const call_attr *attrs, unsigned count
             d->verb = &probe;
         return wrapped;
     }
+    if (complete)
+        mark_malformed(d, tree, "INVOKE_WRITE without a command");
     return NULL;
 }
 
@@ -316,6 +334,9 @@ static void dissect_attrs(decoding *d, const method *known, const ioctl_header *
     bool complete = count == header->num_attrs.number;
     call_attr *attrs = wmem_alloc0_array(d->pinfo->pool, call_attr, count + 1);
 
+    if (call_succeeded(d) && !d->record.incomplete &&
+        (!after || after->span.length != request->span.length))
+        mark_malformed(d, tree, "The record lacks the attributes from after the call");
     for (unsigned i = 0; i < count; i++) {
         unsigned offset = HEADER_SIZE + i * ATTR_SIZE;
         attrs[i].index = i;

@@ -186,6 +186,7 @@ static void dissect_request(decoding *d, const field_span *buffer, proto_tree *t
         return;
 
     uint32_t opcode = (uint32_t)d->summary.devx_opcode.number;
+    d->summary.call.firmware_query = opcode == QUERY_HCA_CAP;
     if (opcode == QUERY_HCA_CAP)
         rest = &capability_request;
     else if (opcode >= CREATE_GENERAL_OBJECT && opcode <= DESTROY_GENERAL_OBJECT)

@@ -195,12 +195,12 @@ int adapter_command(int adapter, const uint8_t *in, uint8_t *out, size_t out_len
     unsigned type = op_mod / 2;
 
     memset(out, 0, out_length);
-    if (opcode != QUERY_HCA_CAP || (type != GENERAL && type != ODP) || out_length < HEADER + 256) {
+    if (opcode != QUERY_HCA_CAP || out_length < HEADER + 256) {
         out[0] = BAD_PARAMETER;
         put_be32(out + 4, 0x5eed01);
     } else if (adapter == 0 && type == GENERAL) {
         general_capabilities(out + HEADER);
-    } else if (adapter == 0) {
+    } else if (adapter == 0 && type == ODP) {
         odp_capabilities(out + HEADER, op_mod % 2 == 1);
     }
     return out[0];
