@@ -122,7 +122,7 @@ static void note_subject(sighting *seen, transaction *request)
     seen->asker->is_manager |= shows_manager(seen);
     if (mad->role == ROLE_RESPONSE)
         note_response(seen, request);
-    else if (mad->role == ROLE_REQUEST)
+    else if (request && mad->role == ROLE_REQUEST)
         note_request(seen, request);
     else if (request)
         note_timeout(seen, request);

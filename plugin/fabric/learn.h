@@ -32,7 +32,7 @@ typedef struct {
     uint32_t first_frame, last_frame;
     int64_t last_time;
     uint64_t question; /* tells a retry from a new request with the same TID */
-    unsigned tries;
+    unsigned tries, kernel_retries;
     requester *asker;
     uint8_t method, asked_state;
     /* Where the request went, since a timeout comes back without its route. */

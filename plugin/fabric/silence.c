@@ -21,7 +21,7 @@ static bool must_be_answered(attribute_kind kind)
 static unsigned tries_lost(const mad_summary *mad, const transaction *request)
 {
     if (mad->role == ROLE_TIMEOUT)
-        return request->tries + MIN(mad->origin.retries, LOST_TRIES);
+        return request->tries + MIN(request->kernel_retries, LOST_TRIES);
     return request->tries - 1;
 }
 

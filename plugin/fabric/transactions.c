@@ -68,14 +68,32 @@ static transaction *note_request(sighting *seen, vantage *place, const map_key *
         place->unanswered += request->method != METHOD_TRAP;
     }
     request->tries++;
+    request->kernel_retries = mad->origin.retries;
     request->last_frame = mad->frame;
     request->last_time = mad->time;
     return request;
 }
 
-static transaction *note_outcome(sighting *seen, vantage *place, const map_key *key)
+/* A tap may deliver each direction of a link on an interface of its own. */
+static transaction *find_request(const mad_summary *mad, vantage **place, map_key *key)
 {
     transaction *request = keymap_get(pending, key);
+
+    for (int step = -1; !request && step <= 1; step += 2) {
+        vantage *beside = vantage_beside(mad, step);
+        if (!beside)
+            continue;
+        *key = key_of(mad, beside);
+        request = keymap_get(pending, key);
+        if (request)
+            *place = beside;
+    }
+    return request;
+}
+
+static transaction *note_outcome(sighting *seen, vantage *place, map_key *key)
+{
+    transaction *request = find_request(seen->mad, &place, key);
     bool answered = seen->mad->role == ROLE_RESPONSE;
 
     place->responses += answered;
@@ -83,6 +101,7 @@ static transaction *note_outcome(sighting *seen, vantage *place, const map_key *
     if (!request)
         return NULL;
     seen->matched = true;
+    seen->frame->vantage = place->id;
     seen->frame->partner = request->last_frame;
     seen->frame->delay = seen->mad->time - request->last_time;
     if (answered) {

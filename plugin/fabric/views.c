@@ -129,6 +129,13 @@ vantage *vantage_of(const mad_summary *mad)
     return all.last_vantage;
 }
 
+vantage *vantage_beside(const mad_summary *mad, int step)
+{
+    if (mad->origin.medium != SEEN_ON_WIRE)
+        return NULL;
+    return keymap_get(all.interfaces, KEY(mad->origin.interface + (uint32_t)step));
+}
+
 static requester *requester_new(vantage *place, const mad_summary *mad, tid_range *range)
 {
     requester *asker = wmem_new(wmem_file_scope(), requester);

@@ -54,6 +54,8 @@ struct requester {
 
 void views_reset(void);
 vantage *vantage_of(const mad_summary *mad);
+/* The wire interface numbered `step` from this frame's; NULL when there is none. */
+vantage *vantage_beside(const mad_summary *mad, int step);
 /* For the first frame seen of a transaction. */
 requester *requester_of(vantage *place, const mad_summary *mad);
 /* NULL when the requester's frames cannot be told from another's. */

@@ -37,8 +37,13 @@ static coverage measure_coverage(const fabric_picture *picture)
 
         covered.unidentified += !node->identified;
         for (unsigned p = 0; p < node->ports_used; p++) {
-            unsigned readings = port_counter_readings(node->ports[p]);
-            covered.ports += readings || (node->ports[p]->number && port_status(node->ports[p]).up);
+            const fabric_port *port = node->ports[p];
+            bool is_up = port_physical_number(port) != NO_PORT && port_status(port).up;
+            unsigned readings = port_counter_readings(port);
+
+            if (!is_up && (port->read.frame || !readings || port->number == ALL_PORTS))
+                continue;
+            covered.ports++;
             covered.counted += readings > 0;
             covered.counted_again += readings > 1;
         }
