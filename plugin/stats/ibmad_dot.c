@@ -4,6 +4,8 @@
  */
 #include "ibmad_reports.h"
 
+#include <string.h>
+
 #define FAULT_COLOUR "#d62728"
 #define SETTING_COLOUR "#e08a00"
 
@@ -115,10 +117,14 @@ static void print(void *state, FILE *out)
     const keymap *tiers = measure_tiers(&picture);
     keymap *printed = keymap_new(scope);
 
-    fputs("graph fabric {\n  graph [rankdir=LR, nodesep=0.12, ranksep=0.7, fontname=Helvetica, "
+    fputs("graph fabric {\n  graph [rankdir=LR, nodesep=0.25, ranksep=0.7, fontname=Helvetica, "
           "fontsize=11, label=\"",
           out);
-    print_text(out, ibmad_verdict(&picture));
+    /* The links themselves show what the rest of the verdict would list. */
+    char *caption = wmem_strdup(scope, ibmad_verdict(&picture));
+    if (picture.finding_count)
+        caption[strcspn(caption, ":")] = '\0';
+    print_text(out, caption);
     fputs("\"];\n"
           "  node [shape=box, style=\"filled,rounded\", fillcolor=white, color=\"#555555\", "
           "height=0.28, fontname=Helvetica, fontsize=10];\n"

@@ -1,0 +1,214 @@
+#!/usr/bin/python3
+"""What the plugin costs on a large sweep, and on traffic that is not its own.
+
+The sweeps are opensm's, of fat trees in ibsim, with link headers added. They are made once and
+kept in the build folder. CPU time is user plus system, the least of three runs taken in turn.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+import json
+import os
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from harness import BUILD, TSHARK, TSHARK_ENVIRONMENT, json_report
+from labs.fabric import mads, topology
+from labs.fabric.simulator import (
+    Simulator,
+    by_name,
+    discovered_rows,
+    linkinfo_rows,
+    reported_rows,
+)
+from records import Frame, Record, write_pcap
+
+FOLDER = BUILD / "bench"
+SMALL, LARGE = 16, 34  # ports on a switch
+ROUNDS = 3
+NO_TREE = ("-q", "-z", "rtsp,tree")
+LINKS = ("-q", "-z", "ibmad,links")
+ONE_FIELD = ("-T", "fields", "-e", "infiniband.portinfo.linkspeedactive")
+STOCK = "tshark"
+
+
+@dataclass
+class Sweep:
+    capture: Path
+    frames: int
+    nodes: int
+    ports: int
+    agrees: bool
+
+
+@dataclass
+class Cost:
+    seconds: float
+    memory: int
+
+
+def stream_records(path: Path) -> Iterator[Record]:
+    with open(path, "rb") as file:
+        file.read(24)
+        while head := file.read(16):
+            yield Record.unpack(file.read(int.from_bytes(head[8:12], "little")))
+
+
+def stream_to_wire(path: Path, sweep: Iterable[mads.Mad]) -> int:
+    count = 0
+    with open(write_pcap(path, [], mads.ERF), "ab") as file:
+        for mad in sweep:
+            data = mads.erf(mads.packet(mad), mad.time).data
+            file.write(struct.pack("<4I", *divmod(mad.time, 10**9), len(data), len(data)) + data)
+            count += 1
+    return count
+
+
+def make_sweep(radix: int) -> Sweep:
+    capture, facts = FOLDER / f"sweep-{radix}.pcap", FOLDER / f"sweep-{radix}.json"
+    discovery = FOLDER / f"discovery-{radix}.pcap"
+    if not facts.exists():
+        fabric = topology.fat_tree(0x70, radix)
+        with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+            with Simulator(fabric, Path(scratch)) as simulator:
+                recorded = simulator.bring_up("-R ftree")
+                rows = discovered_rows(simulator.run("ibnetdiscover", discovery))
+                assert linkinfo_rows(simulator.run("iblinkinfo -l")) == by_name(rows)
+            frames = stream_to_wire(capture, mads.from_records(stream_records(recorded)))
+        facts.write_text(json.dumps([frames, len(fabric.nodes), sorted(rows)]))
+    frames, nodes, rows = json.loads(facts.read_text())
+    agrees = all(
+        reported_rows(json_report(path, "ibmad,json")) == set(map(tuple, rows))
+        for path in (capture, discovery)
+    )
+    return Sweep(capture, frames, nodes, len(rows), agrees)
+
+
+def run(program: str | Path, capture: Path, options: tuple[str, ...]) -> Cost:
+    # GNU time, because a child of this process would start with this process's peak memory.
+    done = subprocess.run(
+        ["time", "-f", "%U %S %M", program, "-n", "-r", capture, *options],
+        env=TSHARK_ENVIRONMENT,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        check=True,
+    )
+    user, system, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+    return Cost(user + system, int(kilobytes) * 1024)
+
+
+def side_by_side(capture: Path) -> list[Cost]:
+    """Stock with no tree, the plugin with no tree, and the link report."""
+    commands = [(STOCK, NO_TREE), (TSHARK, NO_TREE), (TSHARK, LINKS)]
+    rounds = [[run(p, capture, options) for p, options in commands] for _ in range(ROUNDS)]
+    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
+
+
+def instructions(program: str | Path, capture: Path) -> int:
+    # The wrapper's own steps are traced too; the last count is tshark's.
+    done = subprocess.run(
+        ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
+        + [f"--cachegrind-out-file={os.devnull}", program, "-n", "-r", capture, *NO_TREE],
+        env=TSHARK_ENVIRONMENT,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return int(re.findall(r"I\s+refs:\s+([\d,]+)", done.stderr)[-1].replace(",", ""))
+
+
+def tcp_frame(number: int) -> bytes:
+    ip = struct.pack(">2BH4x2B2x8B", 0x45, 0, 140, 64, 6, 192, 0, 2, 1, 192, 0, 2, 2)
+    tcp = struct.pack(">2H2I2B3H", 40000, 40001, 100 * number, 1, 0x50, 0x10, 65535, 0, 0)
+    return bytes(12) + b"\x08\x00" + ip + tcp + bytes(100)
+
+
+def rdma_frame(number: int) -> Frame:
+    """RC RDMA WRITE Middle."""
+    lrh = struct.pack(">2B3H", 0, 2, 2, (24 + 256) // 4, 1)
+    return mads.erf(lrh + struct.pack(">BxH2I", 7, 0xFFFF, 0x48, number) + bytes(262), number)
+
+
+def foreign_traffic(name: str, frames: list, link_type: int) -> float:
+    """The ratio of instructions for each frame, with start-up taken off."""
+    few = write_pcap(FOLDER / f"{name}-few.pcap", frames[:1000], link_type)
+    many = write_pcap(FOLDER / f"{name}.pcap", frames, link_type)
+    ours, stock = (instructions(p, many) - instructions(p, few) for p in (TSHARK, STOCK))
+    return ours / stock
+
+
+def measure() -> list[tuple[str, str, str, str]]:
+    """Rows of measure, against, target and result."""
+    FOLDER.mkdir(exist_ok=True)
+    count = range(50_000)
+    tcp = foreign_traffic("tcp", [tcp_frame(n) for n in count], mads.ETHERNET)
+    rdma = foreign_traffic("rdma", [rdma_frame(n) for n in count], mads.ERF)
+
+    small, large = make_sweep(SMALL), make_sweep(LARGE)
+    empty = side_by_side(write_pcap(FOLDER / "empty.pcap", [], mads.ERF))
+    tenth, (stock, ours, links) = side_by_side(small.capture), side_by_side(large.capture)
+    one_field = run(STOCK, large.capture, ONE_FIELD)
+
+    added = links.memory - stock.memory
+    allowed = 100 * large.frames + 1024 * large.ports
+    cpu_growth = (links.seconds - empty[2].seconds) / (tenth[2].seconds - empty[2].seconds)
+    memory_growth = added / (tenth[2].memory - tenth[0].memory)
+    size = f"{large.frames:,} MADs"
+    return [
+        ("Instructions for each TCP frame", "stock tshark", "at most 1.02 times", f"{tcp:.3f}"),
+        (
+            "Instructions for each RDMA data frame",
+            "stock tshark",
+            "at most 1.03 times",
+            f"{rdma:.3f}",
+        ),
+        (
+            f"CPU for a sweep of {size}, no tree",
+            "stock tshark",
+            "at most 1.2 times",
+            f"{ours.seconds / stock.seconds:.2f} ({ours.seconds:.1f} s to {stock.seconds:.1f} s)",
+        ),
+        (
+            "CPU for its link report",
+            "stock tshark, no tree",
+            "at most 1.5 times",
+            f"{links.seconds / stock.seconds:.2f}",
+        ),
+        (
+            "Speed of its link report",
+            "stock -T fields for one PortInfo field",
+            "at least 5 times",
+            f"{one_field.seconds / links.seconds:.1f}",
+        ),
+        (
+            "Memory that the plugin adds to it",
+            "100 bytes a frame and 1 KB a port",
+            f"at most {allowed / 1e6:.0f} MB",
+            f"{added / 1e6:.0f} MB",
+        ),
+        (
+            "Growth of the link report's cost",
+            f"a sweep of {small.frames:,} MADs",
+            f"about {large.frames / small.frames:.1f} times",
+            f"CPU {cpu_growth:.1f}, memory {memory_growth:.1f}",
+        ),
+        (
+            f"Links of {small.nodes:,} and {large.nodes:,} nodes, by opensm and ibnetdiscover",
+            "ibnetdiscover and iblinkinfo",
+            "equal",
+            "equal" if small.agrees and large.agrees else "DIFFERENT",
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    for row in measure():
+        print(" | ".join(row))
