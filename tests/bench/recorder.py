@@ -14,7 +14,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS), str(TESTS / "recorder")]
 
-from recording import CALLER, command_line, flood, run  # noqa: E402
+from recording import CALLER, PROGRAMS, command_line, flood, run  # noqa: E402
 
 Row = tuple[str, str, str, str]
 
@@ -74,12 +74,13 @@ def time_per_call(folder: Path) -> Row:
     return added_time("stand-in kernel", bare, recorded, traced)
 
 
-def heavy_io(folder: Path) -> Row:
-    """Little but system calls, timed from outside: rdmadump's own start and end count too."""
+def heavy_io(folder: Path) -> list[Row]:
+    """Whole runs include rdmadump's start and end, but vary by more than is being measured."""
+    plain = {"PATH": os.environ["PATH"]}
 
     def seconds(*command: str | Path) -> float:
         begun = time.perf_counter()
-        assert run(*command, env={"PATH": os.environ["PATH"]}).returncode == 0
+        assert run(*command, env=plain).returncode == 0
         return time.perf_counter() - begun
 
     copy = ("dd", "if=/dev/zero", "of=/dev/null", "bs=4096", "count=2000000")
@@ -89,13 +90,16 @@ def heavy_io(folder: Path) -> Row:
         first, second, third, fourth = (seconds(*c) for c in (copy, recorded, recorded, copy))
         return (second + third) / (first + fourth)
 
-    (ratio,) = medians(paired, rounds=2 * ROUNDS)
-    return (
-        "A program with heavy I/O and no RDMA",
-        "unrecorded",
-        "at most 1.02 times",
-        f"{ratio:.3f} times (dd, 4 million reads and writes)",
-    )
+    low, middle, high = statistics.quantiles(paired() for _ in range(2 * ROUNDS))
+    turns = float(run(*command_line(folder / "io.pcap", PROGRAMS / "io-cost"), env=plain).stdout)
+    results = {
+        "each 4 KiB read or write": f"{turns:.3f} times",
+        "whole runs of dd": f"{middle:.3f} times (middle half: {low:.3f} to {high:.3f})",
+    }
+    return [
+        (f"A program with heavy I/O and no RDMA ({how})", "unrecorded", "at most 1.02 times", text)
+        for how, text in results.items()
+    ]
 
 
 def in_guest() -> list[Row]:
@@ -144,7 +148,7 @@ def measure() -> list[Row]:
         return [
             time_per_call(folder),
             per_call,
-            heavy_io(folder),
+            *heavy_io(folder),
             bandwidth,
             killed_in_full_flow(folder),
         ]

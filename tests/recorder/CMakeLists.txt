@@ -9,3 +9,6 @@ target_link_libraries(caller PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(static-program static_program.c)
 target_link_options(static-program PRIVATE -static)
+
+add_executable(io-cost io_cost.c)
+target_link_libraries(io-cost PRIVATE ${CMAKE_DL_LIBS})

@@ -150,7 +150,9 @@ def test_a_file_for_each_process(tmp_path):
 
 def test_installed_under_an_awkward_prefix_and_started_through_a_link(tmp_path):
     prefix = tmp_path / "my tools:1"
-    installed = run("cmake", "--install", BUILD, "--component", "rdmadump", "--prefix", prefix)
+    # This folder's own script, since cmake --install also writes a manifest into the build tree.
+    settings = (f"-DCMAKE_INSTALL_PREFIX={prefix}", "-DCOMPONENT=rdmadump")
+    installed = run("cmake", *settings, "-P", BUILD / "plugin/extcap/cmake_install.cmake")
     assert installed.returncode == 0, installed.stderr
     (tmp_path / "link").symlink_to(prefix / "bin" / "rdmadump")
     done = run(tmp_path / "link", "-qw", tmp_path / "run.pcap", CALLER, "family", FAKE_KERNEL)

@@ -151,13 +151,27 @@ const struct record_section *entry_copy(struct entry *entry, enum record_tag tag
     return section;
 }
 
+/* The coarse clocks give it exactly and never read the hardware, which on some hosts is a system
+ * call. They must be from one tick. */
+static uint64_t epoch_offset(void)
+{
+    uint64_t monotonic = clock_ns(CLOCK_MONOTONIC_COARSE);
+    uint64_t real = clock_ns(CLOCK_REALTIME_COARSE);
+
+    if (monotonic == clock_ns(CLOCK_MONOTONIC_COARSE))
+        return real - monotonic;
+    return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+}
+
 void entry_calling(struct entry *entry)
 {
+    uint64_t offset = epoch_offset();
+
     entry->slot->request_length = entry->length;
     entry->slot->begun = atomic_fetch_add(&entry->ring->clock, 1);
-    entry->header->start = clock_ns(CLOCK_REALTIME);
-    atomic_store_explicit(&entry->slot->state, entry->state | SLOT_CALLING, memory_order_release);
     entry->called = clock_ns(CLOCK_MONOTONIC);
+    entry->header->start = entry->called + offset;
+    atomic_store_explicit(&entry->slot->state, entry->state | SLOT_CALLING, memory_order_release);
 }
 
 bool entry_returned(struct entry *entry, int64_t result, int error)
