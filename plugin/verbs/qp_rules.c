@@ -7,16 +7,16 @@
 
 #include "abi.h"
 
-#define RC (1U << QPT_RC)
-#define UC (1U << QPT_UC)
-#define UD (1U << QPT_UD)
-#define RAW (1U << QPT_RAW_PACKET)
-#define XRC_SEND (1U << QPT_XRC_INI)
-#define XRC_RECV (1U << QPT_XRC_TGT)
-#define REQUESTERS (RC | XRC_SEND) /* the reliable ones, by the role that they can take */
-#define RESPONDERS (RC | XRC_RECV)
-#define RELIABLE (REQUESTERS | RESPONDERS)
-#define CONNECTED (RELIABLE | UC)
+enum {
+    RC = 1 << QPT_RC,
+    UC = 1 << QPT_UC,
+    UD = 1 << QPT_UD,
+    RAW = 1 << QPT_RAW_PACKET,
+    REQUESTERS = RC | 1 << QPT_XRC_INI, /* the reliable ones, by the role that they can take */
+    RESPONDERS = RC | 1 << QPT_XRC_TGT,
+    RELIABLE = REQUESTERS | RESPONDERS,
+    CONNECTED = RELIABLE | UC,
+};
 
 /* Beside these, any state may go to RESET, and any but RESET to ERR, with no attributes. */
 enum {
@@ -52,7 +52,9 @@ static const struct attribute_rule {
     {QP_QKEY, UD, RESET_INIT, INIT_INIT | INIT_RTR | LIVE_RTS | SQD_SQD | SQE_RTS},
     {QP_ACCESS_FLAGS, CONNECTED, RESET_INIT, INIT_INIT | INIT_RTR | LIVE_RTS | SQD_SQD},
     {QP_ACCESS_FLAGS, UC, 0, SQE_RTS},
-    {QP_AV, CONNECTED, INIT_RTR, SQD_SQD},
+    {QP_AV, CONNECTED, INIT_RTR, 0},
+    /* The kernel's table has UC here too, but uverbs adds QP_PORT, which UC then refuses. */
+    {QP_AV, RELIABLE, 0, SQD_SQD},
     {QP_PATH_MTU | QP_DEST_QPN | QP_RQ_PSN, CONNECTED, INIT_RTR, 0},
     {QP_MAX_DEST_RD_ATOMIC, RESPONDERS, INIT_RTR, SQD_SQD},
     {QP_MIN_RNR_TIMER, RESPONDERS, INIT_RTR, LIVE_RTS | SQD_SQD},

@@ -87,9 +87,12 @@ def test_a_late_capture_explains_only_what_the_failed_call_itself_shows(errors, 
         error["program"]: [finding["kind"] for finding in error["findings"]]
         for error in json_report(late, "uverbs,json")["errors"]
     }
-    needs_history = ["on_demand", "big_cq", "many_sge", "big_srq", "many_reads", "big_inline", "skip_init", "reconnect", "missing_attr", "rc_mask_on_uc", "no_grh", "ah_no_grh", "gid_family", "pd_busy", "cq_busy", "still_attached"]
+    needs_history = {
+        *("no_odp", "above_limit", "inline_size", "no_grh", "gid_family", "in_use"),
+        *("illegal_transition", "missing_attributes", "forbidden_attributes"),
+    }
     for name, kind, _ in CASES:
-        if name in needs_history:
+        if kind in needs_history:
             assert set(found[name]) == {"not_in_capture"}, name
         else:
             assert found.get(name) == (None if name == "big_mtu" else [kind]), name
