@@ -45,7 +45,14 @@ static int move(struct ibv_qp *qp, int from, int to, int mask)
 {
     attr.cur_qp_state = from;
     attr.qp_state = to;
-    return ibv_modify_qp(qp, &attr, mask);
+    int error = ibv_modify_qp(qp, &attr, mask);
+
+    /* Soft-RoCE refuses to move a QP that is still draining. */
+    struct ibv_qp_attr now = {.sq_draining = !error && to == IBV_QPS_SQD};
+    struct ibv_qp_init_attr unused;
+    while (now.sq_draining)
+        require(ibv_query_qp(qp, &now, IBV_QP_STATE, &unused) == 0, "ibv_query_qp");
+    return error;
 }
 
 static void bring_to(struct ibv_qp *qp, int state)
