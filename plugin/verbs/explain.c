@@ -131,6 +131,10 @@ static void explain_failure(const verbs_step *step)
     if (call->error == EFAULT && call->bad_pointer) {
         explain(step, WHY_BAD_POINTER, 0,
                 "The call points to a buffer that is not in the program's readable memory.");
+    } else if (call->error == EREMOTEIO && DRIVER_IN(step->frame->context->driver, BY_MLX5)) {
+        explain(step, WHY_FIRMWARE, 0,
+                "The adapter's firmware refused the command. Its status and syndrome are in the "
+                "frame's details.");
     } else if (call->verb == VERB_OPEN) {
         explain_open(step);
     } else if (call->verb == VERB_DESTROY && call->error == EBUSY) {

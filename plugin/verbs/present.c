@@ -39,6 +39,7 @@ static const struct {
     [WHY_IN_USE] = {WHY_PREFIX "in_use", "The object is still in use"},
     [WHY_DESTROYED] = {WHY_PREFIX "destroyed", "The object had been destroyed"},
     [WHY_BAD_POINTER] = {WHY_PREFIX "bad_pointer", "The call holds a bad pointer"},
+    [WHY_FIRMWARE] = {WHY_PREFIX "firmware", "The firmware refused the command"},
     [WHY_CANNOT_OPEN] = {WHY_PREFIX "cannot_open", "The device cannot be opened"},
     [WHY_CANNOT_BIND] = {WHY_PREFIX "cannot_bind", "The address cannot be bound"},
     [WHY_UNRESOLVED] = {WHY_PREFIX "unresolved", "The peer's address did not resolve"},

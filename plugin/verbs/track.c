@@ -32,7 +32,7 @@ void verbs_track_register(int proto)
     register_init_routine(reset);
 }
 
-/* libibverbs tries these as ioctl methods first, and then the older way. */
+/* rdma-core tries these as ioctl methods first, and then the older way. */
 static bool has_fallback(const verbs_call *call)
 {
     switch (call->verb) {
@@ -47,13 +47,14 @@ static bool has_fallback(const verbs_call *call)
         return call->subject == VERBS_CQ || call->subject == VERBS_QP ||
                call->subject == VERBS_SRQ || call->subject == VERBS_WQ;
     default:
-        return false;
+        return g_strcmp0(call->name, "mlx5_alloc_uar") == 0;
     }
 }
 
 static bool is_routine(const verbs_call *call)
 {
-    if (call->verb == VERB_PROBE)
+    /* libmlx5 asks the firmware for capabilities unbidden, and does without an answer. */
+    if (call->verb == VERB_PROBE || call->firmware_query)
         return true;
     if (verbs_waits_for_event(call))
         return call->error == EAGAIN || call->error == EINTR;

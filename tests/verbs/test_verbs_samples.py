@@ -145,3 +145,22 @@ def test_a_wait_for_an_answer_that_never_came_is_an_error():
     assert (error["program"], error["result"]) == ("rping", "unfinished")
     assert "192.0.2.2:7174 had no answer" in error["findings"][0]["text"]
     assert "No return was recorded" in report(sample("rxe-hang"), "uverbs,errors")
+
+
+def test_libmlx5_s_probes_of_an_old_kernel_are_routine():
+    assert frames(sample("standin-mlx5-write"), "uverbs.routine")
+    assert json_report(sample("standin-mlx5-write"), "uverbs,json")["errors"] == []
+
+
+def test_the_odp_matrix_shows_the_decoded_masks():
+    capture = sample("standin-mlx5")
+    text = report(capture, "uverbs,devices")
+    matrix = text.split("On-demand paging of standin mlx5_0\n")[1].split("\n\n")[0]
+    rows = {name: cells for name, *cells in map(str.split, matrix.splitlines()[1:])}
+    assert list(rows) == ["rc", "uc", "ud", "xrc", "dc"]
+    for name, cells in rows.items():
+        field = "uverbs.mlx5.dc_odp_caps" if name == "dc" else f"uverbs.device.{name}_odp_caps"
+        decoded = fields(capture, field, where=f'{field} && uverbs.device_name == "mlx5_0"')
+        mask = int(decoded[-1][field], 0)
+        assert cells == ["yes" if mask >> bit & 1 else "no" for bit in range(8)]
+    assert re.search(r"^cqe_compression +unsupported +standin mlx5_1$", text, re.MULTILINE)
