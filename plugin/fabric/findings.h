@@ -21,6 +21,7 @@ struct finding {
     const requester *borrower; /* whose frames showed it, if only in a borrowed view */
     const requester *asker;    /* a stuck port: void if this turns out to be a subnet manager */
     finding_end ends[2];
+    uint32_t modes; /* degraded or limited: stands for the speeds and widths in `detail` */
     const char *detail;
     finding *next_in_frame;
 };

@@ -44,8 +44,8 @@ typedef struct {
 } transaction;
 
 void transactions_reset(void);
-/* Links the frame to its transaction, and returns that, or NULL. A response ends it: the
- * pointer is then good only until the next call. */
+/* Links the frame to its transaction, and returns that, or NULL. The pointer is good until the next
+ * call. */
 transaction *transaction_note(sighting *seen, vantage *place);
 
 /* route.c: sets the members that come from the route. With `create`, a node that is not yet

@@ -24,15 +24,25 @@ static bool is_judgeable(link_status status)
     return status.up && status.lanes && status.speed && status.speed == status.reported;
 }
 
-static char *mode_detail(const char *contrast, link_mode first, link_mode second)
+static void raise_below(const sighting *seen, finding_kind kind, fabric_port *port,
+                        link_mode actual, link_mode best)
 {
-    char *a = link_text(NULL, first.lanes, first.speed);
-    char *b = link_text(NULL, second.lanes, second.speed);
-    char *detail = DETAIL("runs at %s, %s %s", a, contrast, b);
+    uint32_t modes = actual.lanes << 24 | actual.speed << 16 | best.lanes << 8 | best.speed;
+    const finding *old = finding_on_link(port, kind);
 
-    wmem_free(NULL, a);
-    wmem_free(NULL, b);
-    return detail;
+    /* A bring-up reads each port many times, and wording it afresh would dominate the cost. */
+    if (old && old->modes == modes)
+        return;
+
+    char *is = link_text(NULL, actual.lanes, actual.speed);
+    char *could = link_text(NULL, best.lanes, best.speed);
+    finding_raise(seen, kind, port, port->peer,
+                  kind == FINDING_DEGRADED
+                      ? DETAIL("runs at %s, but both ends enable %s", is, could)
+                      : DETAIL("runs at %s, as enabled, but both ends support %s", is, could));
+    port->open[kind]->modes = modes;
+    wmem_free(NULL, is);
+    wmem_free(NULL, could);
 }
 
 static link_mode best_enabled(const fabric_port *a, const fabric_port *b)
@@ -74,13 +84,11 @@ static void check_mode(const sighting *seen, fabric_port *port, fabric_port *pee
     bool limited = !degraded && is_below(actual, supported);
 
     if (degraded)
-        finding_raise(seen, FINDING_DEGRADED, port, peer,
-                      mode_detail("but both ends enable", actual, enabled));
+        raise_below(seen, FINDING_DEGRADED, port, actual, enabled);
     else
         finding_end_here(seen, finding_on_link(port, FINDING_DEGRADED));
     if (limited)
-        finding_raise(seen, FINDING_LIMITED, port, peer,
-                      mode_detail("as enabled, but both ends support", actual, supported));
+        raise_below(seen, FINDING_LIMITED, port, actual, supported);
     else
         finding_end_here(seen, finding_on_link(port, FINDING_LIMITED));
 }

@@ -146,7 +146,9 @@ static void merge_port(fabric_port *from, fabric_port *into)
         if (!into->open[kind])
             into->open[kind] = from->open[kind];
     }
+    /* The table of LIDs may still point here. */
     from->node = into->node;
+    from->lid_settled = false;
 }
 
 void node_merge(fabric_node *from, fabric_node *into)

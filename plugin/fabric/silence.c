@@ -37,7 +37,6 @@ static bool is_ignoring_requests(const sighting *seen, const transaction *reques
            seen->view->answered.time - node->first_asked > PATIENCE;
 }
 
-/* A node is unreachable, not silent, when the link to it is known to be down. */
 static fabric_port *cabled_port(const transaction *request)
 {
     if (request->from)
@@ -57,7 +56,8 @@ static void check_known_node(const sighting *seen, transaction *request)
         return;
 
     const fabric_port *port = cabled_port(request);
-    if (port && port->reading.state == PORT_DOWN)
+    /* Out of reach is not silent: a directed route needs a link, and a LID an Active port. */
+    if (port && port->read.frame && port->reading.state < (request->from ? PORT_INIT : PORT_ACTIVE))
         return;
     request->silence = node->silence =
         finding_add(seen, FINDING_UNRESPONSIVE, port ? end_at_port(port) : end_at_node(node),

@@ -122,8 +122,10 @@ static void link_to(const sighting *seen, fabric_port *from, fabric_port *to)
     if (!known && to->peer && to->peer->node->identified && from->node->identified)
         forget_link(seen, to);
     ports_link(from, to, seen->now);
-    if (!known)
-        check_link(seen, to);
+    if (known)
+        return;
+    finding_end_here(seen, from->open[FINDING_UNRESPONSIVE]);
+    check_link(seen, to);
 }
 
 static fabric_node *learn_across_link(sighting *seen, const node_values *info)

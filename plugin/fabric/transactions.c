@@ -4,18 +4,76 @@
  */
 #include "learn.h"
 
+#include <string.h>
+
 /* The same request after this long is a new one. */
 #define RETRY_TIME SECONDS(60)
 
-static keymap *pending;
-static transaction *finished;
+#define RECENT_SLOTS 64
+
+/* Nearly every request is answered within a few frames, so it waits in a slot chosen by its TID,
+ * and moves to the map only if a later request needs the slot. */
+typedef struct {
+    bool used;
+    map_key key;
+    transaction request;
+} recent_slot;
+
+static recent_slot recent[RECENT_SLOTS];
+static keymap *overdue;
+static unsigned overdue_count;
+static transaction finished;
 
 void transactions_reset(void)
 {
-    pending = keymap_new(wmem_file_scope());
-    finished = NULL;
+    memset(recent, 0, sizeof recent);
+    overdue = keymap_new(wmem_file_scope());
+    overdue_count = 0;
 }
 
+static recent_slot *slot_of(const map_key *key)
+{
+    return &recent[key->words[1] % RECENT_SLOTS];
+}
+
+static transaction *pending_find(const map_key *key)
+{
+    recent_slot *slot = slot_of(key);
+
+    if (slot->used && memcmp(&slot->key, key, sizeof *key) == 0)
+        return &slot->request;
+    return overdue_count ? keymap_get(overdue, key) : NULL;
+}
+
+static transaction *pending_add(const map_key *key)
+{
+    recent_slot *slot = slot_of(key);
+
+    if (slot->used) {
+        keymap_put(overdue, &slot->key,
+                   wmem_memdup(wmem_file_scope(), &slot->request, sizeof slot->request));
+        overdue_count++;
+    }
+    slot->used = true;
+    slot->key = *key;
+    slot->request.tries = 0;
+    return &slot->request;
+}
+
+static transaction *pending_finish(const map_key *key, transaction *request)
+{
+    finished = *request;
+    if (request == &slot_of(key)->request) {
+        slot_of(key)->used = false;
+    } else {
+        keymap_remove(overdue, key);
+        wmem_free(wmem_file_scope(), request);
+        overdue_count--;
+    }
+    return &finished;
+}
+
+/* The TID is the key's second word. */
 static map_key key_of(const mad_summary *mad, const vantage *place)
 {
     const mad_origin *origin = &mad->origin;
@@ -48,13 +106,11 @@ static uint64_t question_of(const mad_summary *mad)
 static transaction *note_request(sighting *seen, vantage *place, const map_key *key)
 {
     const mad_summary *mad = seen->mad;
-    transaction *request = keymap_get(pending, key);
+    transaction *request = pending_find(key);
     uint64_t question = question_of(mad);
 
-    if (!request) {
-        request = wmem_new0(wmem_file_scope(), transaction);
-        keymap_put(pending, key, request);
-    }
+    if (!request)
+        request = pending_add(key);
     if (!request->tries || request->question != question ||
         mad->time - request->last_time > RETRY_TIME) {
         *request = (transaction){.first_frame = mad->frame,
@@ -77,14 +133,14 @@ static transaction *note_request(sighting *seen, vantage *place, const map_key *
 /* A tap may deliver each direction of a link on an interface of its own. */
 static transaction *find_request(const mad_summary *mad, vantage **place, map_key *key)
 {
-    transaction *request = keymap_get(pending, key);
+    transaction *request = pending_find(key);
 
     for (int step = -1; !request && step <= 1; step += 2) {
         vantage *beside = vantage_beside(mad, step);
         if (!beside)
             continue;
         *key = key_of(mad, beside);
-        request = keymap_get(pending, key);
+        request = pending_find(key);
         if (request)
             *place = beside;
     }
@@ -107,8 +163,7 @@ static transaction *note_outcome(sighting *seen, vantage *place, map_key *key)
     if (answered) {
         frame_state_of(request->first_frame)->partner = seen->mad->frame;
         place->unanswered -= request->method != METHOD_TRAP;
-        keymap_remove(pending, key);
-        finished = request;
+        request = pending_finish(key, request);
     }
     return request;
 }
@@ -117,9 +172,6 @@ transaction *transaction_note(sighting *seen, vantage *place)
 {
     const mad_summary *mad = seen->mad;
     map_key key = key_of(mad, place);
-
-    wmem_free(wmem_file_scope(), finished);
-    finished = NULL;
 
     transaction *request = mad->role == ROLE_REQUEST ? note_request(seen, place, &key)
                                                      : note_outcome(seen, place, &key);

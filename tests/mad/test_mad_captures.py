@@ -7,6 +7,7 @@ import struct
 import subprocess
 
 import pytest
+
 from harness import fields, frames, json_report, sample
 from labs.fabric import mads, topology
 from labs.fabric.built import Asker

@@ -8,6 +8,7 @@ import random
 import subprocess
 
 import pytest
+
 from harness import ANSWERS, fields, frames, json_report, report, sample, tshark
 from labs.fabric import mads, topology
 from labs.fabric.built import Asker
@@ -259,6 +260,19 @@ def test_one_lost_mad_or_an_ignored_option_is_not_silence(asker, found):
     query, answer = asker.node_info(TO_NODE2)
     optional = asker.ask(TO_NODE2, mads.MLNX_PORT_INFO, b"")[:1]
     assert found(asker.sweep() + [query, query, answer] + optional * 4) == []
+
+
+def test_a_port_that_is_not_active_is_not_expected_to_answer_by_lid(asker, link, found):
+    query = asker.counters(2, 1, 0)[:1]
+    assert found(asker.sweep() + query * 3) == ["unresponsive"]
+    both(link, state=2)
+    assert found(asker.sweep() + query * 3) == ["stuck"]
+
+
+def test_a_node_seen_before_its_guid_is_not_its_own_duplicate(asker, found):
+    by_lid = asker.by_lid(mads.SMP, mads.NODE_INFO, 9, asker.node_info(TO_NODE2)[1].payload)
+    early = asker.port_info(TO_NODE2, 1) + by_lid + asker.node_info(TO_NODE2)
+    assert found(early + asker.port_info(TO_NODE2, 1)) == []
 
 
 def test_counters(asker, found):

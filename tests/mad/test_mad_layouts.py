@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from harness import ANSWERS, fields, run_tshark, sample
 from labs.fabric import mads
 

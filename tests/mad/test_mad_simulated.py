@@ -6,6 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import subprocess
 
 import pytest
+
 from harness import fields, json_report, report
 from labs.fabric import mads, topology
 from labs.fabric.simulator import (

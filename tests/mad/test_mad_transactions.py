@@ -45,6 +45,13 @@ def test_reused_tids_and_retries(tmp_path):
     assert " ".join(row) == "wire SMP NodeInfo Get 3 0 1 1 0.020 0.047 0.080"
 
 
+def test_many_requests_in_flight_with_colliding_tids(tmp_path):
+    queries = [mads.request(mads.SMP, mads.NODE_INFO, n << 16) for n in range(500)]
+    order = random.Random(1).sample(range(500), 500)
+    capture = mads.write_wire(tmp_path / "a.pcap", queries + [queries[n].answer() for n in order])
+    assert links(capture, "response_to")[500:] == [str(n + 1) for n in order]
+
+
 def test_what_expects_no_answer_is_never_unanswered(tmp_path):
     connect = mads.request(mads.CM, 0x10, 1, method=mads.SEND)
     trap = mads.request(mads.SMP, mads.NOTICE, 2, method=mads.TRAP)
