@@ -65,9 +65,11 @@ static inline void add_boolean64(proto_tree *tree, int *hf, tvbuff_t *tvb, int o
 /* From 4.2 on, a conversation filter's callbacks also take data, which we have no use for. */
 #if WIRESHARK_AT_LEAST(4, 2)
 #define CONVERSATION_FILTER_PARAMETERS packet_info *pinfo, void *user_data _U_
+#define CONVERSATION_FILTER_ARGUMENTS(pinfo) pinfo, NULL
 #define add_conversation_filter(...) register_conversation_filter(__VA_ARGS__, NULL)
 #else
 #define CONVERSATION_FILTER_PARAMETERS packet_info *pinfo
+#define CONVERSATION_FILTER_ARGUMENTS(pinfo) pinfo
 #define add_conversation_filter register_conversation_filter
 #endif
 

@@ -93,13 +93,12 @@ def test_every_planted_fault_is_found_on_a_frame_and_in_the_report():
     for kind, _, name in planted:
         assert any(f["kind"] == kind and name in f["text"] and f["peer"] for f in findings)
     rows = fields(capture, *EXPERTS)
-    assert sorted((f["frame"], f["kind"]) for f in findings) == sorted(
-        (frame, name.split(".")[-1])
-        for frame, row in enumerate(rows, 1)
-        for name in EXPERTS
-        # This one is on every frame whose speed it explains.
-        if row[name] and (name != EXPERTS[-1] or any(f["frame"] == frame for f in findings))
-    )
+    shown = {(n, name.split(".")[-1]) for n, row in enumerate(rows, 1) for name in row if row[name]}
+    listed = {(f["frame"], f["kind"]) for f in findings}
+    assert listed <= shown
+    # The link that recovered, a switch's summed counters, and the denied speed when read again.
+    others = sorted(kind for _, kind in shown - listed)
+    assert others == ["degraded", "rising", "speed_not_advertised"]
 
 
 def test_a_healthy_fabric_of_mixed_generations_is_quiet():

@@ -188,6 +188,16 @@ def test_limits_are_marked(tmp_path):
     assert frames(capture, "ibmad.dr.path") == [4]
 
 
+def test_nodes_without_a_guid_are_limited(tmp_path):
+    """Each route differs at its first two hops, and so adds 62 or 63 nodes."""
+    routes = [[1 + n % 200, 1 + n // 200, *[1] * 61] for n in range(2200)]
+    answers = [
+        mads.directed(r, mads.NODE_DESCRIPTION, n).answer(b"x") for n, r in enumerate(routes)
+    ]
+    marked = frames(mads.write_wire(tmp_path / "a.pcap", answers), "ibmad.over_limit")
+    assert marked == list(range((131072 - 201) // 62 + 1, 2201))
+
+
 def test_a_table_too_long_for_the_tree_is_marked(tmp_path):
     """Wireshark reports a dissector bug at a million items."""
     for attribute, size, count in ((0x12, 72, 9000), (0x38, 56, 31000)):

@@ -1,0 +1,6 @@
+if(RDMASHARK_PLUGIN)
+  add_library(menu_probe MODULE menu_probe.c)
+  target_include_directories(menu_probe PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
+  target_link_libraries(menu_probe PRIVATE PkgConfig::WIRESHARK)
+  set_target_properties(menu_probe PROPERTIES PREFIX "")
+endif()
