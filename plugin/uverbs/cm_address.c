@@ -2,7 +2,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "cm_address.h"
+#include "cm.h"
 
 #include "info.h"
 #include "names.h"
@@ -116,15 +116,28 @@ payload cm_any_destination = {STORAGE_SIZE, DESTINATION};
 #define LIFE "Packet lifetime", "packet_life_time", AS_DEC
 #define PREFERENCE "Preference", "preference", AS_DEC
 
+/* clang-format off */
 /* struct ib_user_path_rec */
-static payload path = {
-    64, "uverbs.cm.path", .title = "Path",
-    ROWS({AT(0, 16), DGID}, {AT(16, 16), SGID}, {AT(32, 2), DLID}, {AT(34, 2), SLID},
-         {AT(36, 4), RAW_TRAFFIC}, {AT(40, 4), FLOW_LABEL}, {AT(44, 4), REVERSIBLE},
-         {AT(48, 4), MTU}, {AT(52, 2), PKEY}, {AT(54, 1), HOP_LIMIT}, {AT(55, 1), TRAFFIC_CLASS},
-         {AT(56, 1), NUMB_PATH}, {AT(57, 1), SL}, {AT(58, 1), MTU_SELECTOR},
-         {AT(59, 1), RATE_SELECTOR}, {AT(60, 1), RATE}, {AT(61, 1), LIFE_SELECTOR},
-         {AT(62, 1), LIFE}, {AT(63, 1), PREFERENCE})};
+static payload path = {64, "uverbs.cm.path", .title = "Path", ROWS(
+    {AT(0, 16), DGID},
+    {AT(16, 16), SGID},
+    {AT(32, 2), DLID},
+    {AT(34, 2), SLID},
+    {AT(36, 4), RAW_TRAFFIC},
+    {AT(40, 4), FLOW_LABEL},
+    {AT(44, 4), REVERSIBLE},
+    {AT(48, 4), MTU},
+    {AT(52, 2), PKEY},
+    {AT(54, 1), HOP_LIMIT},
+    {AT(55, 1), TRAFFIC_CLASS},
+    {AT(56, 1), NUMB_PATH},
+    {AT(57, 1), SL},
+    {AT(58, 1), MTU_SELECTOR},
+    {AT(59, 1), RATE_SELECTOR},
+    {AT(60, 1), RATE},
+    {AT(61, 1), LIFE_SELECTOR},
+    {AT(62, 1), LIFE},
+    {AT(63, 1), PREFERENCE})};
 
 /* A PathRecord as it is on the wire, in bits. */
 static const field_row wire_path_rows[] = {
@@ -152,17 +165,19 @@ static const field_row wire_path_rows[] = {
     END_OF_ROWS,
 };
 
-payload cm_path_data = {
-    72, "uverbs.cm.path", .title = "Path",
-    ROWS({AT(0, 4), "Flags", "flags", AS_FLAGS(path_flags)}, {AT(8, 64), INLINE(wire_path_rows)})};
+payload cm_path_data = {72, "uverbs.cm.path", .title = "Path", ROWS(
+    {AT(0, 4), "Flags", "flags", AS_FLAGS(path_flags)},
+    {AT(8, 64), INLINE(wire_path_rows)})};
 
 /* struct ib_user_service_rec */
-static payload service = {
-    176, "uverbs.cm.service", .title = "Service",
-    ROWS({AT(0, 8), "Service ID", "id", AS_HEX, .network = true}, {AT(8, 16), "GID", "gid", AS_GID},
-         {AT(24, 2), PKEY}, {AT(28, 4), "Lease (s)", "lease", AS_DEC, .network = true},
-         {AT(32, 16), "Key", "key", AS_BYTES, .secret = true},
-         {AT(48, 64), "Name", "name", AS_TEXT}, {AT(112, 64), "Data", "data", AS_BYTES})};
+static payload service = {176, "uverbs.cm.service", .title = "Service", ROWS(
+    {AT(0, 8), "Service ID", "id", AS_HEX, .network = true},
+    {AT(8, 16), "GID", "gid", AS_GID},
+    {AT(24, 2), PKEY},
+    {AT(28, 4), "Lease (s)", "lease", AS_DEC, .network = true},
+    {AT(32, 16), "Key", "key", AS_BYTES, .secret = true},
+    {AT(48, 64), "Name", "name", AS_TEXT},
+    {AT(112, 64), "Data", "data", AS_BYTES})};
 
 #define NODE_GUID "Node GUID", "node_guid", AS_HEX, .network = true
 #define PORT "Port", "port_num", AS_DEC
@@ -171,16 +186,30 @@ static payload service = {
 #define DEVICE_INDEX(at)                                                                           \
     UNLESS_IS(at, 4, NO_DEVICE), ROW(AT(at, 4), "Device index", "ibdev_index", AS_DEC)
 
-payload cm_route = {
-    208, "uverbs.cm", ROWS({AT(0, 8), NODE_GUID}, {AT(192, 4), NUM_PATHS}, {AT(196, 1), PORT}),
-    PARTS({DEVICE_INDEX(200)}, {NESTED(136, &cm_source)}, {NESTED(164, &cm_destination)},
-          {IF_IN(192, 4, 1, 2), NESTED(8, &path)}, {IF_IS(192, 4, 2), NESTED(72, &path)})};
+payload cm_route = {208, "uverbs.cm",
+    ROWS(
+        {AT(0, 8), NODE_GUID},
+        {AT(192, 4), NUM_PATHS},
+        {AT(196, 1), PORT}),
+    PARTS(
+        {DEVICE_INDEX(200)},
+        {NESTED(136, &cm_source)},
+        {NESTED(164, &cm_destination)},
+        {IF_IN(192, 4, 1, 2), NESTED(8, &path)},
+        {IF_IS(192, 4, 2), NESTED(72, &path)})};
 
-payload cm_addresses = {
-    280, "uverbs.cm",
-    ROWS({AT(0, 8), NODE_GUID}, {AT(8, 1), PORT}, {AT(10, 2), PKEY}, {AT(12, 2), CM_SRC_SIZE},
-         {AT(14, 2), CM_DST_SIZE}),
-    PARTS({DEVICE_INDEX(272)}, {NESTED(16, &cm_any_source)}, {NESTED(144, &cm_any_destination)})};
+payload cm_addresses = {280, "uverbs.cm",
+    ROWS(
+        {AT(0, 8), NODE_GUID},
+        {AT(8, 1), PORT},
+        {AT(10, 2), PKEY},
+        {AT(12, 2), CM_SRC_SIZE},
+        {AT(14, 2), CM_DST_SIZE}),
+    PARTS(
+        {DEVICE_INDEX(272)},
+        {NESTED(16, &cm_any_source)},
+        {NESTED(144, &cm_any_destination)})};
+/* clang-format on */
 
 /* The kernel counts every path or service, and returns those that fit. */
 static void dissect_those_that_fit(decoding *d, const payload *element, const field_span *span,
@@ -203,7 +232,9 @@ static void dissect_services(decoding *d, const field_span *span, proto_tree *tr
     dissect_those_that_fit(d, &service, span, tree);
 }
 
+/* clang-format off */
 payload cm_paths = {8, "uverbs.cm", ROWS({AT(0, 4), NUM_PATHS}), .element = &cm_path_data,
-                    .tail = dissect_paths};
+    .tail = dissect_paths};
 payload cm_services = {8, "uverbs.cm", ROWS({AT(0, 4), "Services", "num_service_recs", AS_DEC}),
-                       .element = &service, .tail = dissect_services};
+    .element = &service, .tail = dissect_services};
+/* clang-format on */

@@ -79,12 +79,13 @@ static const field_flag tag_matching_flags[] = {
 
 #define DEVICE(member) CALL(device.member)
 
+/* clang-format off */
 /* struct ib_uverbs_query_device_resp */
 static const field_row base_rows[] = {
     {AT(0, 8), "Firmware version", "fw_ver", AS_HEX, DEVICE(fw_ver)},
     {AT(8, 8), "Node GUID", "node_guid", AS_HEX, .network = true, DEVICE(node_guid)},
     {AT(16, 8), "System image GUID", "sys_image_guid", AS_HEX, .network = true,
-     DEVICE(sys_image_guid)},
+        DEVICE(sys_image_guid)},
     {AT(24, 8), "Max MR size", "max_mr_size", AS_HEX, DEVICE(max_mr_size)},
     {AT(32, 8), "Page sizes", "page_size_cap", AS_HEX, DEVICE(page_size_cap)},
     {AT(40, 4), "Vendor ID", "vendor_id", AS_HEX, DEVICE(vendor_id)},
@@ -93,7 +94,7 @@ static const field_row base_rows[] = {
     {AT(52, 4), "Max QPs", "max_qp", AS_DEC, DEVICE(max_qp)},
     {AT(56, 4), "Max WRs in a QP", "max_qp_wr", AS_DEC, DEVICE(max_qp_wr)},
     {AT(BASE_FLAGS_AT, 4), "Capabilities", "device_cap_flags", AS_FLAGS(cap_flags),
-     DEVICE(device_cap_flags)},
+        DEVICE(device_cap_flags)},
     {AT(64, 4), "Max SGEs", "max_sge", AS_DEC, DEVICE(max_sge)},
     {AT(68, 4), "Max SGEs in a read", "max_sge_rd", AS_DEC},
     {AT(72, 4), "Max CQs", "max_cq", AS_DEC, DEVICE(max_cq)},
@@ -101,11 +102,11 @@ static const field_row base_rows[] = {
     {AT(80, 4), "Max MRs", "max_mr", AS_DEC, DEVICE(max_mr)},
     {AT(84, 4), "Max PDs", "max_pd", AS_DEC, DEVICE(max_pd)},
     {AT(88, 4), "Max reads and atomics into a QP", "max_qp_rd_atom", AS_DEC,
-     DEVICE(max_qp_rd_atom)},
+        DEVICE(max_qp_rd_atom)},
     {AT(92, 4), "Max reads and atomics into an EE context", "max_ee_rd_atom", AS_DEC},
     {AT(96, 4), "Max reads and atomics into the device", "max_res_rd_atom", AS_DEC},
     {AT(100, 4), "Max reads and atomics from a QP", "max_qp_init_rd_atom", AS_DEC,
-     DEVICE(max_qp_init_rd_atom)},
+        DEVICE(max_qp_init_rd_atom)},
     {AT(104, 4), "Max reads and atomics from an EE context", "max_ee_init_rd_atom", AS_DEC},
     {AT(108, 4), "Atomics", "atomic_cap", AS_ENUM(atomic_caps), DEVICE(atomic_cap)},
     {AT(112, 4), "Max EE contexts", "max_ee", AS_DEC},
@@ -134,7 +135,7 @@ static const field_row common_rows[] = {
     {AT(176, 4), COMP_MASK},
     {AT(LENGTH_AT, 4), RESPONSE_LENGTH},
     {AT(184, 8), "General ODP", "general_odp_caps", AS_FLAGS(odp_general_flags),
-     DEVICE(odp_general_caps)},
+        DEVICE(odp_general_caps)},
     {AT(192, 4), "ODP for RC", "rc_odp_caps", AS_FLAGS(odp_flags), DEVICE(rc_odp_caps)},
     {AT(196, 4), "ODP for UC", "uc_odp_caps", AS_FLAGS(odp_flags), DEVICE(uc_odp_caps)},
     {AT(200, 4), "ODP for UD", "ud_odp_caps", AS_FLAGS(odp_flags), DEVICE(ud_odp_caps)},
@@ -146,25 +147,26 @@ static const field_row common_rows[] = {
 static const field_row extended_rows[] = {
     {AT(0, FLAGS_EX_AT), INLINE(common_rows)},
     {AT(FLAGS_EX_AT, 8), "Extended capabilities", "device_cap_flags_ex", AS_FLAGS(cap_flags_ex)},
-    {AT(232, 16), "RSS", "rss_caps",
-     GROUP({AT(0, 4), SUPPORTED_QPTS},
-           {AT(4, 4), "Max indirection tables", "max_rwq_indirection_tables", AS_DEC},
-           {AT(8, 4), "Max size of a table", "max_rwq_indirection_table_size", AS_DEC})},
+    {AT(232, 16), "RSS", "rss_caps", GROUP(
+        {AT(0, 4), SUPPORTED_QPTS},
+        {AT(4, 4), "Max indirection tables", "max_rwq_indirection_tables", AS_DEC},
+        {AT(8, 4), "Max size of a table", "max_rwq_indirection_table_size", AS_DEC})},
     {AT(248, 4), "Max receive WQs", "max_wq_type_rq", AS_DEC},
     {AT(252, 4), "Raw packet capabilities", "raw_packet_caps", AS_FLAGS(raw_packet_flags)},
-    {AT(256, 24), "Tag matching", "tm_caps",
-     GROUP({AT(0, 4), "Max rendezvous header", "max_rndv_hdr_size", AS_DEC},
-           {AT(4, 4), "Max tags", "max_num_tags", AS_DEC},
-           {AT(8, 4), "Flags", "flags", AS_FLAGS(tag_matching_flags)},
-           {AT(12, 4), "Max list operations", "max_ops", AS_DEC},
-           {AT(16, 4), "Max SGEs", "max_sge", AS_DEC})},
-    {AT(280, 8), "CQ moderation", "cq_moderation_caps",
-     GROUP({AT(0, 2), "Max count", "max_cq_moderation_count", AS_DEC},
-           {AT(2, 2), "Max period (us)", "max_cq_moderation_period", AS_DEC})},
+    {AT(256, 24), "Tag matching", "tm_caps", GROUP(
+        {AT(0, 4), "Max rendezvous header", "max_rndv_hdr_size", AS_DEC},
+        {AT(4, 4), "Max tags", "max_num_tags", AS_DEC},
+        {AT(8, 4), "Flags", "flags", AS_FLAGS(tag_matching_flags)},
+        {AT(12, 4), "Max list operations", "max_ops", AS_DEC},
+        {AT(16, 4), "Max SGEs", "max_sge", AS_DEC})},
+    {AT(280, 8), "CQ moderation", "cq_moderation_caps", GROUP(
+        {AT(0, 2), "Max count", "max_cq_moderation_count", AS_DEC},
+        {AT(2, 2), "Max period (us)", "max_cq_moderation_period", AS_DEC})},
     {AT(288, 8), "Device memory", "max_dm_size", AS_DEC, DEVICE(max_dm_size)},
     {AT(296, 4), "ODP for XRC", "xrc_odp_caps", AS_FLAGS(odp_flags), DEVICE(xrc_odp_caps)},
     END_OF_ROWS,
 };
+/* clang-format on */
 
 static int hf_firmware = UNREGISTERED;
 static int ett_flags2 = UNREGISTERED;
@@ -261,12 +263,14 @@ static payload extended = {304,
                            .choose = choose_layout,
                            .derive = derive_device};
 
+/* clang-format off */
 static const command commands[] = {
     {1, "QUERY_DEVICE", ROLE("query_device", VERB_QUERY_DEVICE), NO_ROWS(8), &legacy},
     {EXTENDED | 1, "QUERY_DEVICE", ROLE("query_device", VERB_QUERY_DEVICE),
-     STRUCT(8, {AT(0, 4), COMP_MASK}), &extended},
+        STRUCT(8, {AT(0, 4), COMP_MASK}), &extended},
     {0},
 };
+/* clang-format on */
 
 static void register_more(int proto)
 {

@@ -59,12 +59,13 @@ static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tr
         info_add(d, "port=%" PRIu64, call->user_handle.number);
 }
 
+/* clang-format off */
 /* struct ib_uverbs_async_event_desc */
-static payload event = {
-    EVENT_SIZE, "uverbs.async", .derive = derive_event,
-    ROWS({AT(0, 8), "Element", "element", AS_HEX, CALL(user_handle),
-          .blurb = "A port's number, or the user handle of a CQ, QP, SRQ or WQ"},
-         {AT(8, 4), "Event", "event_type", AS_ENUM(async_events), CALL(async_event)})};
+static payload event = {EVENT_SIZE, "uverbs.async", .derive = derive_event, ROWS(
+    {AT(0, 8), "Element", "element", AS_HEX, CALL(user_handle),
+        .blurb = "A port's number, or the user handle of a CQ, QP, SRQ or WQ"},
+    {AT(8, 4), "Event", "event_type", AS_ENUM(async_events), CALL(async_event)})};
+/* clang-format on */
 
 void event_dissect(decoding *d)
 {
@@ -79,11 +80,13 @@ void event_dissect(decoding *d)
         mark_malformed(d, NULL, "An event of %u bytes", bytes->span.length);
 }
 
+/* clang-format off */
 static const method methods[] = {
     {OBJECT_ASYNC_EVENT, 0, "ASYNC_EVENT_ALLOC", CREATES("alloc_async_event", VERBS_ASYNC_EVENT),
-     ATTRIBUTES({0, "ASYNC_EVENT_ALLOC_FD_HANDLE", NEW(EVENT_FD)})},
+        ATTRIBUTES({0, "ASYNC_EVENT_ALLOC_FD_HANDLE", NEW(EVENT_FD)})},
     {0},
 };
+/* clang-format on */
 
 static void register_event(int proto)
 {

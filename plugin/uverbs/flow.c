@@ -76,31 +76,37 @@ static const field_row port_rows[] = {
     END_OF_ROWS,
 };
 
+/* clang-format off */
 static spec_kind spec_kinds[] = {
-    {0x20, ROWS({AT(0, 6), "Destination", "eth.dst_mac", AS_MAC},
-                {AT(6, 6), "Source", "eth.src_mac", AS_MAC},
-                {AT(12, 2), "Ethertype", "eth.ether_type", AS_HEX, .network = true},
-                {AT(14, 2), "VLAN tag", "eth.vlan_tag", AS_HEX, .network = true})},
-    {0x30, ROWS({AT(0, 4), "Source", "ipv4.src_ip", AS_IPV4},
-                {AT(4, 4), "Destination", "ipv4.dst_ip", AS_IPV4},
-                {AT(8, 1), "Protocol", "ipv4.proto", AS_DEC},
-                {AT(9, 1), "Type of service", "ipv4.tos", AS_HEX},
-                {AT(10, 1), "Time to live", "ipv4.ttl", AS_DEC},
-                {AT(11, 1), "Flags", "ipv4.flags", AS_HEX})},
-    {0x31, ROWS({AT(0, 16), "Source", "ipv6.src_ip", AS_GID},
-                {AT(16, 16), "Destination", "ipv6.dst_ip", AS_GID},
-                {AT(32, 4), "Flow label", "ipv6.flow_label", AS_HEX, .network = true},
-                {AT(36, 1), "Next header", "ipv6.next_hdr", AS_DEC},
-                {AT(37, 1), "Traffic class", "ipv6.traffic_class", AS_HEX},
-                {AT(38, 1), "Hop limit", "ipv6.hop_limit", AS_DEC})},
-    {0x34,
-     ROWS({AT(0, 4), "SPI", "esp.spi", AS_HEX}, {AT(4, 4), "Sequence number", "esp.seq", AS_DEC})},
+    {0x20, ROWS(
+        {AT(0, 6), "Destination", "eth.dst_mac", AS_MAC},
+        {AT(6, 6), "Source", "eth.src_mac", AS_MAC},
+        {AT(12, 2), "Ethertype", "eth.ether_type", AS_HEX, .network = true},
+        {AT(14, 2), "VLAN tag", "eth.vlan_tag", AS_HEX, .network = true})},
+    {0x30, ROWS(
+        {AT(0, 4), "Source", "ipv4.src_ip", AS_IPV4},
+        {AT(4, 4), "Destination", "ipv4.dst_ip", AS_IPV4},
+        {AT(8, 1), "Protocol", "ipv4.proto", AS_DEC},
+        {AT(9, 1), "Type of service", "ipv4.tos", AS_HEX},
+        {AT(10, 1), "Time to live", "ipv4.ttl", AS_DEC},
+        {AT(11, 1), "Flags", "ipv4.flags", AS_HEX})},
+    {0x31, ROWS(
+        {AT(0, 16), "Source", "ipv6.src_ip", AS_GID},
+        {AT(16, 16), "Destination", "ipv6.dst_ip", AS_GID},
+        {AT(32, 4), "Flow label", "ipv6.flow_label", AS_HEX, .network = true},
+        {AT(36, 1), "Next header", "ipv6.next_hdr", AS_DEC},
+        {AT(37, 1), "Traffic class", "ipv6.traffic_class", AS_HEX},
+        {AT(38, 1), "Hop limit", "ipv6.hop_limit", AS_DEC})},
+    {0x34, ROWS(
+        {AT(0, 4), "SPI", "esp.spi", AS_HEX},
+        {AT(4, 4), "Sequence number", "esp.seq", AS_DEC})},
     {0x40, ROWS({AT(0, 4), NULL, "tcp", AS_GROUP(port_rows)})},
     {0x41, ROWS({AT(0, 4), NULL, "udp", AS_GROUP(port_rows)})},
     {0x50, ROWS({AT(0, 4), "Tunnel ID", "tunnel.tunnel_id", AS_DEC, .network = true})},
-    {0x51, ROWS({AT(0, 2), "Flags and version", "gre.c_ks_res0_ver", AS_HEX, .network = true},
-                {AT(2, 2), "Protocol", "gre.protocol", AS_HEX, .network = true},
-                {AT(4, 4), "Key", "gre.key", AS_HEX, .network = true})},
+    {0x51, ROWS(
+        {AT(0, 2), "Flags and version", "gre.c_ks_res0_ver", AS_HEX, .network = true},
+        {AT(2, 2), "Protocol", "gre.protocol", AS_HEX, .network = true},
+        {AT(4, 4), "Key", "gre.key", AS_HEX, .network = true})},
     {0x60, ROWS({AT(0, 4), "Label", "mpls.label", AS_HEX, .network = true})},
     {0x1000, true, ROWS({AT(0, 4), "Tag", "flow.tag_id", AS_HEX})},
     {0x1002, true, ROWS({AT(0, 4), FLOW_ACTION_HANDLE})},
@@ -108,9 +114,10 @@ static spec_kind spec_kinds[] = {
 };
 
 /* struct ib_uverbs_flow_spec_hdr */
-static layout spec_header = {
-    "uverbs.flow.spec",
-    ROWS({AT(0, 4), "Type", "type", AS_HEX_ENUM(spec_types)}, {AT(4, 2), "Size", "size", AS_DEC})};
+static layout spec_header = {"uverbs.flow.spec", ROWS(
+    {AT(0, 4), "Type", "type", AS_HEX_ENUM(spec_types)},
+    {AT(4, 2), "Size", "size", AS_DEC})};
+/* clang-format on */
 
 static int hf_spec = UNREGISTERED;
 static int hf_mask = UNREGISTERED;
@@ -189,16 +196,20 @@ static void dissect_specs(decoding *d, const field_span *span, proto_tree *tree)
     }
 }
 
-static payload create = {SPECS_AT, .tail = dissect_specs,
-                         ROWS({AT(0, 4), COMP_MASK}, {AT(4, 4), QP_HANDLE},
-                              {AT(8, 4), "Type", "flow.type", AS_ENUM(rule_types)},
-                              {AT(12, 2), "Size of the specifications", "flow.size", AS_DEC},
-                              {AT(14, 2), "Priority", "flow.priority", AS_DEC},
-                              {AT(16, 1), "Specifications", "flow.num_of_specs", AS_DEC},
-                              {AT(19, 1), "Port", "flow.port", AS_DEC},
-                              {AT(20, 4), "Flags", "flow.flags", AS_FLAGS(rule_flags)})};
+/* clang-format off */
+static payload create = {SPECS_AT, .tail = dissect_specs, ROWS(
+    {AT(0, 4), COMP_MASK},
+    {AT(4, 4), QP_HANDLE},
+    {AT(8, 4), "Type", "flow.type", AS_ENUM(rule_types)},
+    {AT(12, 2), "Size of the specifications", "flow.size", AS_DEC},
+    {AT(14, 2), "Priority", "flow.priority", AS_DEC},
+    {AT(16, 1), "Specifications", "flow.num_of_specs", AS_DEC},
+    {AT(19, 1), "Port", "flow.port", AS_DEC},
+    {AT(20, 4), "Flags", "flow.flags", AS_FLAGS(rule_flags)})};
 
-static payload by_handle = {8, ROWS({AT(0, 4), COMP_MASK}, {AT(4, 4), FLOW_HANDLE})};
+static payload by_handle = {8, ROWS(
+    {AT(0, 4), COMP_MASK},
+    {AT(4, 4), FLOW_HANDLE})};
 
 static const command commands[] = {
     {EXTENDED | 50, "CREATE_FLOW", CREATES("create_flow", VERBS_FLOW), &create, &by_handle},
@@ -206,28 +217,30 @@ static const command commands[] = {
     {0},
 };
 
-static payload esp = {24, "uverbs.flow_action.esp",
-                      ROWS({AT(0, 4), "SPI", "spi", AS_HEX},
-                           {AT(4, 4), "Sequence number", "seq", AS_DEC},
-                           {AT(8, 4), "TFC padding", "tfc_pad", AS_DEC},
-                           {AT(12, 4), "Flags", "flags", AS_FLAGS(esp_flags)},
-                           {AT(16, 8), "Hard limit (packets)", "hard_limit_pkts", AS_DEC})};
+static payload esp = {24, "uverbs.flow_action.esp", ROWS(
+    {AT(0, 4), "SPI", "spi", AS_HEX},
+    {AT(4, 4), "Sequence number", "seq", AS_DEC},
+    {AT(8, 4), "TFC padding", "tfc_pad", AS_DEC},
+    {AT(12, 4), "Flags", "flags", AS_FLAGS(esp_flags)},
+    {AT(16, 8), "Hard limit (packets)", "hard_limit_pkts", AS_DEC})};
 
-static payload esp_key = {
-    56, "uverbs.flow_action.esp", .title = "Key material", .secret = true,
-    ROWS({AT(0, 8), "IV", "iv", AS_HEX}, {AT(8, 4), "IV algorithm", "iv_algo", AS_DEC},
-         {AT(12, 4), "Salt", "salt", AS_HEX}, {AT(16, 4), "ICV length", "icv_len", AS_DEC},
-         {AT(20, 4), "Key length", "key_len", AS_DEC},
-         {AT(24, 32), "AES key", "aes_key", AS_BYTES})};
+static payload esp_key = {56, "uverbs.flow_action.esp", .title = "Key material", .secret = true,
+    ROWS(
+        {AT(0, 8), "IV", "iv", AS_HEX},
+        {AT(8, 4), "IV algorithm", "iv_algo", AS_DEC},
+        {AT(12, 4), "Salt", "salt", AS_HEX},
+        {AT(16, 4), "ICV length", "icv_len", AS_DEC},
+        {AT(20, 4), "Key length", "key_len", AS_DEC},
+        {AT(24, 32), "AES key", "aes_key", AS_BYTES})};
 
-static payload esp_encap = {24, "uverbs.flow_action.esp.encap",
-                            ROWS({AT(0, 8), "Header's address", "val_ptr", AS_HEX},
-                                 {AT(8, 8), "Next header's address", "next_ptr", AS_HEX},
-                                 {AT(16, 2), "Header's length", "len", AS_DEC},
-                                 {AT(18, 2), "Header's type", "type", AS_HEX})};
+static payload esp_encap = {24, "uverbs.flow_action.esp.encap", ROWS(
+    {AT(0, 8), "Header's address", "val_ptr", AS_HEX},
+    {AT(8, 8), "Next header's address", "next_ptr", AS_HEX},
+    {AT(16, 2), "Header's length", "len", AS_DEC},
+    {AT(18, 2), "Header's type", "type", AS_HEX})};
 
 static payload esp_replay = {4, "uverbs.flow_action.esp",
-                             ROWS({AT(0, 4), "Replay window", "replay_size", AS_DEC})};
+    ROWS({AT(0, 4), "Replay window", "replay_size", AS_DEC})};
 
 #define ESP_ATTRIBUTES                                                                             \
     {1, "FLOW_ACTION_ESP_ATTRS", IN_STRUCT(&esp)},                                                 \
@@ -243,16 +256,21 @@ static payload esp_replay = {4, "uverbs.flow_action.esp",
 
 static const method methods[] = {
     {OBJECT_FLOW, 0, "FLOW_DESTROY", DESTROYS("destroy_flow", VERBS_FLOW),
-     ATTRIBUTES({0, "DESTROY_FLOW_HANDLE", IN(4, FLOW_HANDLE)})},
+        ATTRIBUTES({0, "DESTROY_FLOW_HANDLE", IN(4, FLOW_HANDLE)})},
     {OBJECT_FLOW_ACTION, 0, "FLOW_ACTION_ESP_CREATE",
-     CREATES("create_flow_action_esp", VERBS_FLOW_ACTION),
-     ATTRIBUTES({0, "CREATE_FLOW_ACTION_ESP_HANDLE", NEW(FLOW_ACTION_HANDLE)}, ESP_ATTRIBUTES)},
+        CREATES("create_flow_action_esp", VERBS_FLOW_ACTION),
+        ATTRIBUTES(
+            {0, "CREATE_FLOW_ACTION_ESP_HANDLE", NEW(FLOW_ACTION_HANDLE)},
+            ESP_ATTRIBUTES)},
     {OBJECT_FLOW_ACTION, 1, "FLOW_ACTION_DESTROY",
-     DESTROYS("destroy_flow_action", VERBS_FLOW_ACTION),
-     ATTRIBUTES({0, "DESTROY_FLOW_ACTION_HANDLE", IN(4, FLOW_ACTION_HANDLE)})},
+        DESTROYS("destroy_flow_action", VERBS_FLOW_ACTION),
+        ATTRIBUTES({0, "DESTROY_FLOW_ACTION_HANDLE", IN(4, FLOW_ACTION_HANDLE)})},
     {OBJECT_FLOW_ACTION, 2, "FLOW_ACTION_ESP_MODIFY", VERB("modify_flow_action_esp"),
-     ATTRIBUTES({0, "MODIFY_FLOW_ACTION_ESP_HANDLE", IN(4, FLOW_ACTION_HANDLE)}, ESP_ATTRIBUTES)},
+        ATTRIBUTES(
+            {0, "MODIFY_FLOW_ACTION_ESP_HANDLE", IN(4, FLOW_ACTION_HANDLE)},
+            ESP_ATTRIBUTES)},
     {0},
 };
+/* clang-format on */
 
 const family flow_family = {commands, methods, register_specs};

@@ -16,15 +16,16 @@ static const value_string gid_types[] = {
     {0, NULL},
 };
 
+/* clang-format off */
 /* struct ib_uverbs_gid_entry */
-static layout entry_layout = {
-    "uverbs.gid",
-    ROWS({AT(0, ENTRY_SIZE), "GID entry", "entry", KEEP_ROWS,
-          GROUP({AT(0, 16), "GID", "gid", AS_GID},
-                {AT(16, 4), "Index", "gid_index", AS_DEC, KEEP(verbs_gid, gid_index)},
-                {AT(20, 4), "Port", "port_num", AS_DEC, KEEP(verbs_gid, port_num)},
-                {AT(24, 4), "Type", "gid_type", AS_ENUM(gid_types), KEEP(verbs_gid, gid_type)},
-                {AT(28, 4), "Interface index", "netdev_ifindex", AS_DEC})})};
+static layout entry_layout = {"uverbs.gid", ROWS(
+    {AT(0, ENTRY_SIZE), "GID entry", "entry", KEEP_ROWS, GROUP(
+        {AT(0, 16), "GID", "gid", AS_GID},
+        {AT(16, 4), "Index", "gid_index", AS_DEC, KEEP(verbs_gid, gid_index)},
+        {AT(20, 4), "Port", "port_num", AS_DEC, KEEP(verbs_gid, port_num)},
+        {AT(24, 4), "Type", "gid_type", AS_ENUM(gid_types), KEEP(verbs_gid, gid_type)},
+        {AT(28, 4), "Interface index", "netdev_ifindex", AS_DEC})})};
+/* clang-format on */
 
 /* Returns how many entries were whole. */
 static unsigned dissect_entries(decoding *d, const field_span *span, proto_tree *tree,
@@ -70,22 +71,26 @@ static void dissect_table(decoding *d, const field_span *span, proto_tree *tree)
 
 #define QUERY_FLAGS "Flags", "gid.flags", AS_HEX
 
+/* clang-format off */
 static const method methods[] = {
     {OBJECT_DEVICE, 5, "QUERY_GID_TABLE", ROLE("query_gid_table", VERB_QUERY_GID_TABLE),
-     ATTRIBUTES({0, "QUERY_GID_TABLE_ENTRY_SIZE",
-                 IN(4, "Entry size", "gid.entry_size", AS_DEC, NOTE(gid_entry_size))},
-                {1, "QUERY_GID_TABLE_FLAGS", IN(4, QUERY_FLAGS)},
-                {2, "QUERY_GID_TABLE_RESP_ENTRIES", OUT_STRUCT(&(payload){.tail = dissect_table})},
-                {3, "QUERY_GID_TABLE_RESP_NUM_ENTRIES",
-                 OUT(8, "Entries", "gid.num_entries", AS_DEC, NOTE(entries))})},
+        ATTRIBUTES(
+            {0, "QUERY_GID_TABLE_ENTRY_SIZE",
+                IN(4, "Entry size", "gid.entry_size", AS_DEC, NOTE(gid_entry_size))},
+            {1, "QUERY_GID_TABLE_FLAGS", IN(4, QUERY_FLAGS)},
+            {2, "QUERY_GID_TABLE_RESP_ENTRIES", OUT_STRUCT(&(payload){.tail = dissect_table})},
+            {3, "QUERY_GID_TABLE_RESP_NUM_ENTRIES",
+                OUT(8, "Entries", "gid.num_entries", AS_DEC, NOTE(entries))})},
     {OBJECT_DEVICE, 6, "QUERY_GID_ENTRY", ROLE("query_gid_entry", VERB_QUERY_GID_ENTRY),
-     ATTRIBUTES(
-         {0, "QUERY_GID_ENTRY_PORT", IN(4, PORT_NUM)},
-         {1, "QUERY_GID_ENTRY_GID_INDEX", IN(4, "GID index", "gid.index", AS_DEC, CALL(gid_index))},
-         {2, "QUERY_GID_ENTRY_FLAGS", IN(4, QUERY_FLAGS)},
-         {3, "QUERY_GID_ENTRY_RESP_ENTRY", OUT_STRUCT(&(payload){.tail = dissect_entry})})},
+        ATTRIBUTES(
+            {0, "QUERY_GID_ENTRY_PORT", IN(4, PORT_NUM)},
+            {1, "QUERY_GID_ENTRY_GID_INDEX",
+                IN(4, "GID index", "gid.index", AS_DEC, CALL(gid_index))},
+            {2, "QUERY_GID_ENTRY_FLAGS", IN(4, QUERY_FLAGS)},
+            {3, "QUERY_GID_ENTRY_RESP_ENTRY", OUT_STRUCT(&(payload){.tail = dissect_entry})})},
     {0},
 };
+/* clang-format on */
 
 static void register_entry(int proto)
 {

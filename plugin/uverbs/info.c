@@ -16,6 +16,7 @@ typedef struct {
     field_format format;
     const value_string *names;
     const field_flag *flags;
+    bool unless_zero;
 } info_value;
 
 static const info_value values[] = {
@@ -65,7 +66,7 @@ static const info_value values[] = {
     {"entries", AS_DEC, NOTE(entries)},
     {"comp_vectors", AS_DEC, CALL(device.num_comp_vectors)},
     {"ps", AS_ENUM(port_spaces), NOTE(cm_port_space)},
-    {"qp", AS_DEC, CALL(cm.qp_num)},
+    {"qp", AS_DEC, CALL(cm.qp_num), .unless_zero = true},
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(values) <= 64);
@@ -143,8 +144,9 @@ static void append_values(wmem_strbuf_t *text, const decoding *d, direction whic
         const field_value *value = value_of(d, &values[i]);
         bool is_argument = d->arguments >> i & 1;
         bool in_transition = value == &call->qp.qp_state && call->verb == VERB_MODIFY_QP;
+        bool says_something = value->seen && (value->number || !values[i].unless_zero);
 
-        if (value->seen && is_argument == (which == REQUEST) && !in_transition)
+        if (says_something && is_argument == (which == REQUEST) && !in_transition)
             append_value(text, &values[i], value->number);
     }
 }

@@ -34,24 +34,25 @@ static const field_flag attr_flags[] = {
     {0},
 };
 
+/* clang-format off */
 /* struct ib_uverbs_ioctl_hdr */
-static layout header_layout = {
-    "uverbs",
-    ROWS({AT(0, 2), "Length", "ioctl.length", AS_DEC, KEEP(ioctl_header, length)},
-         {AT(2, 2), "Object", "object", AS_DEC, KEEP(ioctl_header, object)},
-         {AT(4, 2), "Method", "method", AS_DEC, KEEP(ioctl_header, method)},
-         {AT(6, 2), "Attributes", "ioctl.num_attrs", AS_DEC, KEEP(ioctl_header, num_attrs)},
-         {AT(16, 4), "Driver ID", "ioctl.driver_id", AS_DEC, KEEP(ioctl_header, driver)})};
+static layout header_layout = {"uverbs", ROWS(
+    {AT(0, 2), "Length", "ioctl.length", AS_DEC, KEEP(ioctl_header, length)},
+    {AT(2, 2), "Object", "object", AS_DEC, KEEP(ioctl_header, object)},
+    {AT(4, 2), "Method", "method", AS_DEC, KEEP(ioctl_header, method)},
+    {AT(6, 2), "Attributes", "ioctl.num_attrs", AS_DEC, KEEP(ioctl_header, num_attrs)},
+    {AT(16, 4), "Driver ID", "ioctl.driver_id", AS_DEC, KEEP(ioctl_header, driver)})};
 
 /* struct ib_uverbs_attr. The kernel changes the flags, so they are read from after the call. */
-static layout attr_layout = {"uverbs.attr",
-                             ROWS({AT(0, 2), "ID", "id", AS_HEX, KEEP(call_attr, id)},
-                                  {AT(2, 2), "Length", "len", AS_DEC, KEEP(call_attr, length)},
-                                  {AT(ELEM_ID_AT, 1), "Element ID", "elem_id", AS_DEC},
-                                  {AT(DATA_AT, DATA_SIZE), "Data", "data", AS_HEX,
-                                   .blurb = "A value or an address, as it was before the call"})};
-static layout flags_layout = {"uverbs.attr", ROWS({AT(4, 2), "Flags", "flags", AS_FLAGS(attr_flags),
-                                                   KEEP(call_attr, flags)})};
+static layout attr_layout = {"uverbs.attr", ROWS(
+    {AT(0, 2), "ID", "id", AS_HEX, KEEP(call_attr, id)},
+    {AT(2, 2), "Length", "len", AS_DEC, KEEP(call_attr, length)},
+    {AT(ELEM_ID_AT, 1), "Element ID", "elem_id", AS_DEC},
+    {AT(DATA_AT, DATA_SIZE), "Data", "data", AS_HEX,
+        .blurb = "A value or an address, as it was before the call"})};
+static layout flags_layout = {"uverbs.attr",
+    ROWS({AT(4, 2), "Flags", "flags", AS_FLAGS(attr_flags), KEEP(call_attr, flags)})};
+/* clang-format on */
 
 static int hf_ioctl = UNREGISTERED;
 static int hf_object_name = UNREGISTERED;

@@ -98,6 +98,7 @@ static void describe_speed(char *text, size_t size, uint64_t code)
 
 #define PORT(member) CALL(port.member)
 
+/* clang-format off */
 /* struct ib_uverbs_query_port_resp_ex, whose first 40 bytes are the legacy response */
 static const field_row port_rows[] = {
     {AT(0, 4), "Capabilities", "port_cap_flags", AS_FLAGS(cap_flags)},
@@ -117,17 +118,18 @@ static const field_row port_rows[] = {
     {AT(32, 1), "Subnet timeout", "subnet_timeout", AS_DEC},
     {AT(33, 1), "Init type reply", "init_type_reply", AS_DEC},
     {AT(WIDTH_AT, 1), "Active width", "active_width", AS_DEC, .describe = describe_width,
-     PORT(active_width)},
+        PORT(active_width)},
     {AT(SPEED_AT, 1), "Active speed", "active_speed", AS_DEC, .describe = describe_speed,
-     PORT(active_speed)},
+        PORT(active_speed)},
     {AT(36, 1), "Physical state", "phys_state", AS_ENUM(physical_states), PORT(phys_state)},
     {AT(37, 1), "Link layer", "link_layer", AS_ENUM(link_layers), PORT(link_layer)},
     {AT(38, 1), "Flags", "flags", AS_FLAGS(port_flags), PORT(flags)},
     {AT(40, 2), "Capabilities 2", "port_cap_flags2", AS_FLAGS(cap_flags2)},
     {AT(SPEED_EX_AT, 4), "Active speed, extended", "active_speed_ex", AS_DEC,
-     .describe = describe_speed, PORT(active_speed_ex)},
+        .describe = describe_speed, PORT(active_speed_ex)},
     END_OF_ROWS,
 };
+/* clang-format on */
 
 static int hf_speed = UNREGISTERED;
 static int hf_width = UNREGISTERED;
@@ -198,21 +200,23 @@ static void derive_port(decoding *d, const field_span *span, proto_tree *tree)
 static payload legacy = {40, "uverbs.port", port_rows, .derive = derive_port};
 static payload extended = {48, "uverbs.port", port_rows, .derive = derive_port};
 
+/* clang-format off */
 static const command commands[] = {
     {2, "QUERY_PORT", ROLE("query_port", VERB_QUERY_PORT), STRUCT(16, {AT(8, 1), PORT_NUM}),
-     &legacy},
+        &legacy},
     {0},
 };
 
 static const method methods[] = {
-    {OBJECT_DEVICE, 2, "QUERY_PORT", ROLE("query_port", VERB_QUERY_PORT),
-     ATTRIBUTES({0, "QUERY_PORT_PORT_NUM", IN(4, PORT_NUM)},
-                {1, "QUERY_PORT_RESP", OUT_STRUCT(&extended)})},
-    {OBJECT_DEVICE, 7, "QUERY_PORT_SPEED", VERB("query_port_speed"),
-     ATTRIBUTES({0, "QUERY_PORT_SPEED_PORT_NUM", IN(4, PORT_NUM)},
-                {1, "QUERY_PORT_SPEED_RESP",
-                 OUT(8, "Effective speed (100 Mb/s)", "port.effective_speed", AS_DEC)})},
+    {OBJECT_DEVICE, 2, "QUERY_PORT", ROLE("query_port", VERB_QUERY_PORT), ATTRIBUTES(
+        {0, "QUERY_PORT_PORT_NUM", IN(4, PORT_NUM)},
+        {1, "QUERY_PORT_RESP", OUT_STRUCT(&extended)})},
+    {OBJECT_DEVICE, 7, "QUERY_PORT_SPEED", VERB("query_port_speed"), ATTRIBUTES(
+        {0, "QUERY_PORT_SPEED_PORT_NUM", IN(4, PORT_NUM)},
+        {1, "QUERY_PORT_SPEED_RESP",
+            OUT(8, "Effective speed (100 Mb/s)", "port.effective_speed", AS_DEC)})},
     {0},
 };
+/* clang-format on */
 
 const family port_family = {commands, methods, register_link};

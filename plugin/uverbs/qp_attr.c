@@ -106,81 +106,115 @@ static void describe_rnr_retry(char *text, size_t size, uint64_t count)
 /* The kernel reads only the attributes that the mask names, so only they are shown. */
 #define GIVEN(bit) IF_BIT(68, 4, BIT_##bit)
 
+/* clang-format off */
 /* struct ib_uverbs_modify_qp */
-static payload modify = {
-    112, ROWS({AT(64, 4), QP_HANDLE}, {AT(68, 4), ATTR_MASK}),
-    PARTS({GIVEN(STATE), ROW(AT(96, 1), STATE)}, {GIVEN(CUR_STATE), ROW(AT(97, 1), CUR_STATE)},
-          {GIVEN(AV), ROW(AT(0, 32), DEST(qp_dest_rows), KEEP_ROWS)},
-          {GIVEN(QKEY), ROW(AT(72, 4), QKEY)}, {GIVEN(RQ_PSN), ROW(AT(76, 4), RQ_PSN)},
-          {GIVEN(SQ_PSN), ROW(AT(80, 4), SQ_PSN)}, {GIVEN(DEST_QPN), ROW(AT(84, 4), DEST_QPN)},
-          {GIVEN(ACCESS_FLAGS), ROW(AT(88, 4), ACCESS)},
-          {GIVEN(PKEY_INDEX), ROW(AT(92, 2), PKEY_INDEX)},
-          {GIVEN(PATH_MTU), ROW(AT(98, 1), PATH_MTU)},
-          {GIVEN(PATH_MIG_STATE), ROW(AT(99, 1), MIG_STATE)},
-          {GIVEN(EN_SQD_ASYNC_NOTIFY), ROW(AT(100, 1), SQD_NOTIFY)},
-          {GIVEN(MAX_QP_RD_ATOMIC), ROW(AT(101, 1), RD_ATOMIC)},
-          {GIVEN(MAX_DEST_RD_ATOMIC), ROW(AT(102, 1), DEST_RD_ATOMIC)},
-          {GIVEN(MIN_RNR_TIMER), ROW(AT(103, 1), RNR_TIMER)}, {GIVEN(PORT), ROW(AT(104, 1), PORT)},
-          {GIVEN(TIMEOUT), ROW(AT(105, 1), TIMEOUT)},
-          {GIVEN(RETRY_CNT), ROW(AT(106, 1), RETRY_CNT)},
-          {GIVEN(RNR_RETRY), ROW(AT(107, 1), RNR_RETRY)},
-          {GIVEN(ALT_PATH), ROW(AT(32, 32), ALT_DEST(qp_dest_rows))},
-          {GIVEN(ALT_PATH), ROW(AT(94, 2), ALT_PKEY_INDEX)},
-          {GIVEN(ALT_PATH), ROW(AT(108, 1), ALT_PORT)},
-          {GIVEN(ALT_PATH), ROW(AT(109, 1), ALT_TIMEOUT)})};
+static payload modify = {112,
+    ROWS(
+        {AT(64, 4), QP_HANDLE},
+        {AT(68, 4), ATTR_MASK}),
+    PARTS(
+        {GIVEN(STATE), ROW(AT(96, 1), STATE)},
+        {GIVEN(CUR_STATE), ROW(AT(97, 1), CUR_STATE)},
+        {GIVEN(AV), ROW(AT(0, 32), DEST(qp_dest_rows), KEEP_ROWS)},
+        {GIVEN(QKEY), ROW(AT(72, 4), QKEY)},
+        {GIVEN(RQ_PSN), ROW(AT(76, 4), RQ_PSN)},
+        {GIVEN(SQ_PSN), ROW(AT(80, 4), SQ_PSN)},
+        {GIVEN(DEST_QPN), ROW(AT(84, 4), DEST_QPN)},
+        {GIVEN(ACCESS_FLAGS), ROW(AT(88, 4), ACCESS)},
+        {GIVEN(PKEY_INDEX), ROW(AT(92, 2), PKEY_INDEX)},
+        {GIVEN(PATH_MTU), ROW(AT(98, 1), PATH_MTU)},
+        {GIVEN(PATH_MIG_STATE), ROW(AT(99, 1), MIG_STATE)},
+        {GIVEN(EN_SQD_ASYNC_NOTIFY), ROW(AT(100, 1), SQD_NOTIFY)},
+        {GIVEN(MAX_QP_RD_ATOMIC), ROW(AT(101, 1), RD_ATOMIC)},
+        {GIVEN(MAX_DEST_RD_ATOMIC), ROW(AT(102, 1), DEST_RD_ATOMIC)},
+        {GIVEN(MIN_RNR_TIMER), ROW(AT(103, 1), RNR_TIMER)},
+        {GIVEN(PORT), ROW(AT(104, 1), PORT)},
+        {GIVEN(TIMEOUT), ROW(AT(105, 1), TIMEOUT)},
+        {GIVEN(RETRY_CNT), ROW(AT(106, 1), RETRY_CNT)},
+        {GIVEN(RNR_RETRY), ROW(AT(107, 1), RNR_RETRY)},
+        {GIVEN(ALT_PATH), ROW(AT(32, 32), ALT_DEST(qp_dest_rows))},
+        {GIVEN(ALT_PATH), ROW(AT(94, 2), ALT_PKEY_INDEX)},
+        {GIVEN(ALT_PATH), ROW(AT(108, 1), ALT_PORT)},
+        {GIVEN(ALT_PATH), ROW(AT(109, 1), ALT_TIMEOUT)})};
 
-static payload modify_ex = {
-    120, PARTS({NESTED(0, &modify)},
-               {GIVEN(RATE_LIMIT), ROW(AT(112, 4), "Rate limit (kb/s)", "qp.rate_limit", AS_DEC)})};
+static payload modify_ex = {120, PARTS(
+    {NESTED(0, &modify)},
+    {GIVEN(RATE_LIMIT), ROW(AT(112, 4), "Rate limit (kb/s)", "qp.rate_limit", AS_DEC)})};
 
 /* struct ib_uverbs_query_qp_resp */
-static payload queried = {
-    128,
-    ROWS({AT(0, 32), DEST(qp_dest_rows)}, {AT(32, 32), ALT_DEST(qp_dest_rows)},
-         {AT(64, 20), GRANTED_QP_CAP}, {AT(84, 4), QKEY}, {AT(88, 4), RQ_PSN}, {AT(92, 4), SQ_PSN},
-         {AT(96, 4), DEST_QPN}, {AT(100, 4), ACCESS}, {AT(104, 2), PKEY_INDEX},
-         {AT(106, 2), ALT_PKEY_INDEX}, {AT(108, 1), STATE}, {AT(109, 1), CUR_STATE},
-         {AT(110, 1), PATH_MTU}, {AT(111, 1), MIG_STATE},
-         {AT(112, 1), "Send queue draining", "qp.sq_draining", AS_BOOL}, {AT(113, 1), RD_ATOMIC},
-         {AT(114, 1), DEST_RD_ATOMIC}, {AT(115, 1), RNR_TIMER}, {AT(116, 1), PORT},
-         {AT(117, 1), TIMEOUT}, {AT(118, 1), RETRY_CNT}, {AT(119, 1), RNR_RETRY},
-         {AT(120, 1), ALT_PORT}, {AT(121, 1), ALT_TIMEOUT}, {AT(122, 1), SQ_SIG_ALL})};
+static payload queried = {128, ROWS(
+    {AT(0, 32), DEST(qp_dest_rows)},
+    {AT(32, 32), ALT_DEST(qp_dest_rows)},
+    {AT(64, 20), GRANTED_QP_CAP},
+    {AT(84, 4), QKEY},
+    {AT(88, 4), RQ_PSN},
+    {AT(92, 4), SQ_PSN},
+    {AT(96, 4), DEST_QPN},
+    {AT(100, 4), ACCESS},
+    {AT(104, 2), PKEY_INDEX},
+    {AT(106, 2), ALT_PKEY_INDEX},
+    {AT(108, 1), STATE},
+    {AT(109, 1), CUR_STATE},
+    {AT(110, 1), PATH_MTU},
+    {AT(111, 1), MIG_STATE},
+    {AT(112, 1), "Send queue draining", "qp.sq_draining", AS_BOOL},
+    {AT(113, 1), RD_ATOMIC},
+    {AT(114, 1), DEST_RD_ATOMIC},
+    {AT(115, 1), RNR_TIMER},
+    {AT(116, 1), PORT},
+    {AT(117, 1), TIMEOUT},
+    {AT(118, 1), RETRY_CNT},
+    {AT(119, 1), RNR_RETRY},
+    {AT(120, 1), ALT_PORT},
+    {AT(121, 1), ALT_TIMEOUT},
+    {AT(122, 1), SQ_SIG_ALL})};
 
 #define PROPOSED(bit) IF_BIT(0, 4, BIT_##bit)
 
-payload cm_qp_attr_struct = {
-    144, "uverbs.cm", ROWS({AT(0, 4), ATTR_MASK}),
-    PARTS({PROPOSED(STATE), ROW(AT(4, 4), STATE)}, {PROPOSED(CUR_STATE), ROW(AT(8, 4), CUR_STATE)},
-          {PROPOSED(PATH_MTU), ROW(AT(12, 4), PATH_MTU)},
-          {PROPOSED(PATH_MIG_STATE), ROW(AT(16, 4), MIG_STATE)},
-          {PROPOSED(QKEY), ROW(AT(20, 4), QKEY)}, {PROPOSED(RQ_PSN), ROW(AT(24, 4), RQ_PSN)},
-          {PROPOSED(SQ_PSN), ROW(AT(28, 4), SQ_PSN)},
-          {PROPOSED(DEST_QPN), ROW(AT(32, 4), DEST_QPN)},
-          {PROPOSED(ACCESS_FLAGS), ROW(AT(36, 4), ACCESS)},
-          {PROPOSED(AV), ROW(AT(40, 32), DEST(ah_attr_rows))},
-          {PROPOSED(ALT_PATH), ROW(AT(72, 32), ALT_DEST(ah_attr_rows))},
-          {PROPOSED(CAP), ROW(AT(104, 20), NULL, "qp", AS_GROUP(qp_cap_rows))},
-          {PROPOSED(PKEY_INDEX), ROW(AT(124, 2), PKEY_INDEX)},
-          {PROPOSED(ALT_PATH), ROW(AT(126, 2), ALT_PKEY_INDEX)},
-          {PROPOSED(EN_SQD_ASYNC_NOTIFY), ROW(AT(128, 1), SQD_NOTIFY)},
-          {PROPOSED(MAX_QP_RD_ATOMIC), ROW(AT(130, 1), RD_ATOMIC)},
-          {PROPOSED(MAX_DEST_RD_ATOMIC), ROW(AT(131, 1), DEST_RD_ATOMIC)},
-          {PROPOSED(MIN_RNR_TIMER), ROW(AT(132, 1), RNR_TIMER)},
-          {PROPOSED(PORT), ROW(AT(133, 1), PORT)}, {PROPOSED(TIMEOUT), ROW(AT(134, 1), TIMEOUT)},
-          {PROPOSED(RETRY_CNT), ROW(AT(135, 1), RETRY_CNT)},
-          {PROPOSED(RNR_RETRY), ROW(AT(136, 1), RNR_RETRY)},
-          {PROPOSED(ALT_PATH), ROW(AT(137, 1), ALT_PORT)},
-          {PROPOSED(ALT_PATH), ROW(AT(138, 1), ALT_TIMEOUT)})};
+payload cm_qp_attr_struct = {144, "uverbs.cm",
+    ROWS({AT(0, 4), ATTR_MASK}),
+    PARTS(
+        {PROPOSED(STATE), ROW(AT(4, 4), STATE)},
+        {PROPOSED(CUR_STATE), ROW(AT(8, 4), CUR_STATE)},
+        {PROPOSED(PATH_MTU), ROW(AT(12, 4), PATH_MTU)},
+        {PROPOSED(PATH_MIG_STATE), ROW(AT(16, 4), MIG_STATE)},
+        {PROPOSED(QKEY), ROW(AT(20, 4), QKEY)},
+        {PROPOSED(RQ_PSN), ROW(AT(24, 4), RQ_PSN)},
+        {PROPOSED(SQ_PSN), ROW(AT(28, 4), SQ_PSN)},
+        {PROPOSED(DEST_QPN), ROW(AT(32, 4), DEST_QPN)},
+        {PROPOSED(ACCESS_FLAGS), ROW(AT(36, 4), ACCESS)},
+        {PROPOSED(AV), ROW(AT(40, 32), DEST(ah_attr_rows))},
+        {PROPOSED(ALT_PATH), ROW(AT(72, 32), ALT_DEST(ah_attr_rows))},
+        {PROPOSED(CAP), ROW(AT(104, 20), NULL, "qp", AS_GROUP(qp_cap_rows))},
+        {PROPOSED(PKEY_INDEX), ROW(AT(124, 2), PKEY_INDEX)},
+        {PROPOSED(ALT_PATH), ROW(AT(126, 2), ALT_PKEY_INDEX)},
+        {PROPOSED(EN_SQD_ASYNC_NOTIFY), ROW(AT(128, 1), SQD_NOTIFY)},
+        {PROPOSED(MAX_QP_RD_ATOMIC), ROW(AT(130, 1), RD_ATOMIC)},
+        {PROPOSED(MAX_DEST_RD_ATOMIC), ROW(AT(131, 1), DEST_RD_ATOMIC)},
+        {PROPOSED(MIN_RNR_TIMER), ROW(AT(132, 1), RNR_TIMER)},
+        {PROPOSED(PORT), ROW(AT(133, 1), PORT)},
+        {PROPOSED(TIMEOUT), ROW(AT(134, 1), TIMEOUT)},
+        {PROPOSED(RETRY_CNT), ROW(AT(135, 1), RETRY_CNT)},
+        {PROPOSED(RNR_RETRY), ROW(AT(136, 1), RNR_RETRY)},
+        {PROPOSED(ALT_PATH), ROW(AT(137, 1), ALT_PORT)},
+        {PROPOSED(ALT_PATH), ROW(AT(138, 1), ALT_TIMEOUT)})};
 
-static payload modified = {8, ROWS({AT(0, 4), COMP_MASK}, {AT(4, 4), RESPONSE_LENGTH}),
-                           RESPONSE_LENGTH_AT(4)};
+static payload modified = {8,
+    ROWS(
+        {AT(0, 4), COMP_MASK},
+        {AT(4, 4), RESPONSE_LENGTH}),
+    RESPONSE_LENGTH_AT(4)};
 
 static const command commands[] = {
     {25, "QUERY_QP", ROLE("query_qp", VERB_QUERY_QP),
-     STRUCT(16, {AT(8, 4), QP_HANDLE}, {AT(12, 4), ATTR_MASK}), &queried},
+        STRUCT(16,
+            {AT(8, 4), QP_HANDLE},
+            {AT(12, 4), ATTR_MASK}),
+        &queried},
     {26, "MODIFY_QP", ROLE("modify_qp", VERB_MODIFY_QP), &modify},
     {EXTENDED | 26, "MODIFY_QP", ROLE("modify_qp", VERB_MODIFY_QP), &modify_ex, &modified},
     {0},
 };
+/* clang-format on */
 
 const family qp_attr_family = {.commands = commands};

@@ -27,16 +27,15 @@ static void describe_bytes(char *text, size_t size, uint64_t value)
         g_strlcpy(text, value == RECORD_UNLIMITED ? "unlimited" : "not known", size);
 }
 
+/* clang-format off */
 /* struct record_memlock */
-static layout memlock_layout = {
-    "uverbs",
-    ROWS({AT(0, 24), "Locked memory", "memlock", KEEP_ROWS,
-          GROUP(
-              {AT(0, 8), "Limit", "limit", AS_DEC, .describe = describe_bytes, CALL(memlock.limit)},
-              {AT(8, 8), "Pinned", "pinned", AS_DEC, .describe = describe_bytes,
-               CALL(memlock.pinned)},
-              {AT(16, 4), "Flags", "flags", AS_FLAGS(memlock_flags), CALL(memlock.flags)},
-              {AT(20, 4), "Page size", "page_size", AS_DEC, CALL(memlock.page_size)})})};
+static layout memlock_layout = {"uverbs", ROWS(
+    {AT(0, 24), "Locked memory", "memlock", KEEP_ROWS, GROUP(
+        {AT(0, 8), "Limit", "limit", AS_DEC, .describe = describe_bytes, CALL(memlock.limit)},
+        {AT(8, 8), "Pinned", "pinned", AS_DEC, .describe = describe_bytes, CALL(memlock.pinned)},
+        {AT(16, 4), "Flags", "flags", AS_FLAGS(memlock_flags), CALL(memlock.flags)},
+        {AT(20, 4), "Page size", "page_size", AS_DEC, CALL(memlock.page_size)})})};
+/* clang-format on */
 
 static void summarise_envelope(const envelope *record, verbs_call *call)
 {

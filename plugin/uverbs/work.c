@@ -95,56 +95,63 @@ static const field_flag completion_flags[] = {
 #define REMOTE_ADDR "Remote address", "remote_addr", AS_HEX
 #define RKEY "R_Key", "rkey", AS_HEX
 
-static payload rdma = {12, "uverbs.wr", ROWS({AT(0, 8), REMOTE_ADDR}, {AT(8, 4), RKEY})};
+/* clang-format off */
+static payload rdma = {12, "uverbs.wr", ROWS(
+    {AT(0, 8), REMOTE_ADDR},
+    {AT(8, 4), RKEY})};
 
-static payload atomic = {28, "uverbs.wr",
-                         ROWS({AT(0, 8), REMOTE_ADDR},
-                              {AT(8, 8), "Value to compare or add", "compare_add", AS_HEX},
-                              {AT(16, 8), "Value to swap in", "swap", AS_HEX}, {AT(24, 4), RKEY})};
+static payload atomic = {28, "uverbs.wr", ROWS(
+    {AT(0, 8), REMOTE_ADDR},
+    {AT(8, 8), "Value to compare or add", "compare_add", AS_HEX},
+    {AT(16, 8), "Value to swap in", "swap", AS_HEX},
+    {AT(24, 4), RKEY})};
 
 /* A send holds an address only on a UD QP, and the command does not say the QP's type. */
-static payload datagram = {12, "uverbs.wr",
-                           ROWS({AT(0, 12), "Address, if the QP is UD", "ud",
-                                 GROUP({AT(0, 4), "AH handle", "ah", AS_DEC},
-                                       {AT(4, 4), "Remote QP number", "remote_qpn", AS_HEX},
-                                       {AT(8, 4), "Remote Q_Key", "remote_qkey", AS_HEX})})};
+static payload datagram = {12, "uverbs.wr", ROWS(
+    {AT(0, 12), "Address, if the QP is UD", "ud", GROUP(
+        {AT(0, 4), "AH handle", "ah", AS_DEC},
+        {AT(4, 4), "Remote QP number", "remote_qpn", AS_HEX},
+        {AT(8, 4), "Remote Q_Key", "remote_qkey", AS_HEX})})};
 
-static payload send_request = {
-    56,
-    "uverbs.wr",
-    .title = "Send request",
-    .secret = true,
-    ROWS({AT(0, 8), WR_ID}, {AT(8, 4), NUM_SGE},
-         {AT(OPCODE_AT, 4), "Opcode", "opcode", AS_ENUM(request_opcodes)},
-         {AT(16, 4), "Flags", "send_flags", AS_FLAGS(send_flags)}),
-    PARTS({IF_IS(OPCODE_AT, 4, WRITE_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
-          {IF_IS(OPCODE_AT, 4, SEND_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
-          {IF_IS(OPCODE_AT, 4, SEND_WITH_INV), ROW(AT(20, 4), INVALIDATE)},
-          {IF_IN(OPCODE_AT, 4, WRITE, WRITE_WITH_IMM), NESTED(24, &rdma)},
-          {IF_IS(OPCODE_AT, 4, READ), NESTED(24, &rdma)},
-          {IF_IN(OPCODE_AT, 4, COMPARE_AND_SWAP, FETCH_AND_ADD), NESTED(24, &atomic)},
-          {IF_IN(OPCODE_AT, 4, SEND, SEND_WITH_IMM), NESTED(24, &datagram)})};
+static payload send_request = {56, "uverbs.wr", .title = "Send request", .secret = true,
+    ROWS(
+        {AT(0, 8), WR_ID},
+        {AT(8, 4), NUM_SGE},
+        {AT(OPCODE_AT, 4), "Opcode", "opcode", AS_ENUM(request_opcodes)},
+        {AT(16, 4), "Flags", "send_flags", AS_FLAGS(send_flags)}),
+    PARTS(
+        {IF_IS(OPCODE_AT, 4, WRITE_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
+        {IF_IS(OPCODE_AT, 4, SEND_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
+        {IF_IS(OPCODE_AT, 4, SEND_WITH_INV), ROW(AT(20, 4), INVALIDATE)},
+        {IF_IN(OPCODE_AT, 4, WRITE, WRITE_WITH_IMM), NESTED(24, &rdma)},
+        {IF_IS(OPCODE_AT, 4, READ), NESTED(24, &rdma)},
+        {IF_IN(OPCODE_AT, 4, COMPARE_AND_SWAP, FETCH_AND_ADD), NESTED(24, &atomic)},
+        {IF_IN(OPCODE_AT, 4, SEND, SEND_WITH_IMM), NESTED(24, &datagram)})};
 
 static payload receive_request = {16, "uverbs.wr", .title = "Receive request", .secret = true,
-                                  ROWS({AT(0, 8), WR_ID}, {AT(8, 4), NUM_SGE})};
+    ROWS(
+        {AT(0, 8), WR_ID},
+        {AT(8, 4), NUM_SGE})};
 
-static payload completion = {
-    48,
-    "uverbs.wc",
-    .title = "Completion",
-    .secret = true,
-    ROWS({AT(0, 8), WR_ID}, {AT(8, 4), "Status", "status", AS_ENUM(statuses)},
-         {AT(12, 4), "Opcode", "opcode", AS_ENUM(completion_opcodes)},
-         {AT(16, 4), "Vendor's error", "vendor_err", AS_HEX},
-         {AT(20, 4), "Length", "byte_len", AS_DEC}, {AT(28, 4), "QP number", "qp_num", AS_DEC},
-         {AT(32, 4), "Source QP number", "src_qp", AS_DEC},
-         {AT(36, 4), "Flags", "wc_flags", AS_FLAGS(completion_flags)},
-         {AT(40, 2), "P_Key index", "pkey_index", AS_DEC},
-         {AT(42, 2), "Source LID", "slid", AS_DEC}, {AT(44, 1), "Service level", "sl", AS_DEC},
-         {AT(45, 1), "Destination path bits", "dlid_path_bits", AS_DEC},
-         {AT(46, 1), "Port", "port_num", AS_DEC}),
-    PARTS({IF_BIT(36, 4, 1), ROW(AT(24, 4), IMMEDIATE)},
-          {IF_BIT(36, 4, 2), ROW(AT(24, 4), INVALIDATE)})};
+static payload completion = {48, "uverbs.wc", .title = "Completion", .secret = true,
+    ROWS(
+        {AT(0, 8), WR_ID},
+        {AT(8, 4), "Status", "status", AS_ENUM(statuses)},
+        {AT(12, 4), "Opcode", "opcode", AS_ENUM(completion_opcodes)},
+        {AT(16, 4), "Vendor's error", "vendor_err", AS_HEX},
+        {AT(20, 4), "Length", "byte_len", AS_DEC},
+        {AT(28, 4), "QP number", "qp_num", AS_DEC},
+        {AT(32, 4), "Source QP number", "src_qp", AS_DEC},
+        {AT(36, 4), "Flags", "wc_flags", AS_FLAGS(completion_flags)},
+        {AT(40, 2), "P_Key index", "pkey_index", AS_DEC},
+        {AT(42, 2), "Source LID", "slid", AS_DEC},
+        {AT(44, 1), "Service level", "sl", AS_DEC},
+        {AT(45, 1), "Destination path bits", "dlid_path_bits", AS_DEC},
+        {AT(46, 1), "Port", "port_num", AS_DEC}),
+    PARTS(
+        {IF_BIT(36, 4, 1), ROW(AT(24, 4), IMMEDIATE)},
+        {IF_BIT(36, 4, 2), ROW(AT(24, 4), INVALIDATE)})};
+/* clang-format on */
 
 /* All the requests come first, then all their scatter/gather entries. */
 static void dissect_requests(decoding *d, const payload *request, const field_span *span,
@@ -178,28 +185,39 @@ static const field_row count_rows[] = {
     END_OF_ROWS,
 };
 
+/* clang-format off */
 static payload post_send = {REQUESTS_AT,
-                            ROWS({AT(8, 4), QP_HANDLE}, {AT(12, 12), INLINE(count_rows)}),
-                            .element = &send_request, .tail = dissect_sends};
+    ROWS(
+        {AT(8, 4), QP_HANDLE},
+        {AT(12, 12), INLINE(count_rows)}),
+    .element = &send_request, .tail = dissect_sends};
 static payload post_recv = {REQUESTS_AT,
-                            ROWS({AT(8, 4), QP_HANDLE}, {AT(12, 12), INLINE(count_rows)}),
-                            .element = &receive_request, .tail = dissect_receives};
+    ROWS(
+        {AT(8, 4), QP_HANDLE},
+        {AT(12, 12), INLINE(count_rows)}),
+    .element = &receive_request, .tail = dissect_receives};
 static payload post_srq_recv = {REQUESTS_AT,
-                                ROWS({AT(8, 4), SRQ_HANDLE}, {AT(12, 12), INLINE(count_rows)}),
-                                .tail = dissect_receives};
+    ROWS(
+        {AT(8, 4), SRQ_HANDLE},
+        {AT(12, 12), INLINE(count_rows)}),
+    .tail = dissect_receives};
 static payload posted = {4, ROWS({AT(0, 4), "Refused request", "post.bad_wr", AS_DEC})};
 
 static payload polled = {8,
-                         ROWS({AT(0, 4), "Completions", "poll.count", AS_DEC, NOTE(completions)}),
-                         .element = &completion, COUNT_AT(0)};
+    ROWS({AT(0, 4), "Completions", "poll.count", AS_DEC, NOTE(completions)}),
+    .element = &completion, COUNT_AT(0)};
 
 static const command commands[] = {
     {21, "POLL_CQ", VERB("poll_cq"),
-     STRUCT(16, {AT(8, 4), CQ_HANDLE}, {AT(12, 4), "Max completions", "poll.ne", AS_DEC}), &polled},
+        STRUCT(16,
+            {AT(8, 4), CQ_HANDLE},
+            {AT(12, 4), "Max completions", "poll.ne", AS_DEC}),
+        &polled},
     {28, "POST_SEND", VERB("post_send"), &post_send, &posted},
     {29, "POST_RECV", VERB("post_recv"), &post_recv, &posted},
     {36, "POST_SRQ_RECV", VERB("post_srq_recv"), &post_srq_recv, &posted},
     {0},
 };
+/* clang-format on */
 
 const family work_family = {.commands = commands};

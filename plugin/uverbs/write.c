@@ -16,21 +16,25 @@ typedef struct {
     unsigned header, core[DIRECTIONS], total[DIRECTIONS];
 } write_lengths;
 
+/* clang-format off */
 /* struct ib_uverbs_cmd_hdr after its command, then struct ib_uverbs_ex_cmd_hdr */
-static layout header_layout = {
-    "uverbs.write",
-    ROWS({AT(4, 2), "Words in", "in_words", AS_DEC, KEEP(write_header, in_words)},
-         {AT(6, 2), "Words out", "out_words", AS_DEC, KEEP(write_header, out_words)},
-         {AT(8, 8), "Response address", "response", AS_HEX},
-         {AT(16, 2), "Driver's words in", "provider_in_words", AS_DEC,
-          KEEP(write_header, provider_in_words)},
-         {AT(18, 2), "Driver's words out", "provider_out_words", AS_DEC,
-          KEEP(write_header, provider_out_words)})};
+static layout header_layout = {"uverbs.write", ROWS(
+    {AT(4, 2), "Words in", "in_words", AS_DEC, KEEP(write_header, in_words)},
+    {AT(6, 2), "Words out", "out_words", AS_DEC, KEEP(write_header, out_words)},
+    {AT(8, 8), "Response address", "response", AS_HEX},
+    {AT(16, 2), "Driver's words in", "provider_in_words", AS_DEC,
+        KEEP(write_header, provider_in_words)},
+    {AT(18, 2), "Driver's words out", "provider_out_words", AS_DEC,
+        KEEP(write_header, provider_out_words)})};
 
 static const field *command_field, *extended_field;
 static int hf_write = UNREGISTERED;
 static int hf_command_name = UNREGISTERED;
-static int hf_driver_parts[DIRECTIONS] = {UNREGISTERED, UNREGISTERED};
+static int hf_driver_parts[DIRECTIONS] = {
+    UNREGISTERED,
+    UNREGISTERED,
+};
+/* clang-format on */
 static int ett_write = UNREGISTERED;
 static int ett_driver_part = UNREGISTERED;
 

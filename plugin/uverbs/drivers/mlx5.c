@@ -68,18 +68,23 @@ static void derive_cq(decoding *d, const field_span *span, proto_tree *tree _U_)
         info_add(d, "cqe_comp=%s", name);
 }
 
-static payload create_cq = {
-    32, "uverbs.mlx5.cq", .derive = derive_cq,
-    ROWS({AT(0, 8), BUFFER}, {AT(8, 8), DOORBELL}, {AT(16, 4), CQE_SIZE},
-         {AT(20, 1), "CQE compression", "cqe_comp_en", AS_BOOL},
-         {AT(21, 1), "Compression format", "cqe_comp_res_format", AS_FLAGS(mlx5_cqe_formats)},
-         {AT(22, 2), "Flags", "flags", AS_FLAGS(cq_flags)}),
+/* clang-format off */
+static payload create_cq = {32, "uverbs.mlx5.cq", .derive = derive_cq,
+    ROWS(
+        {AT(0, 8), BUFFER},
+        {AT(8, 8), DOORBELL},
+        {AT(16, 4), CQE_SIZE},
+        {AT(20, 1), "CQE compression", "cqe_comp_en", AS_BOOL},
+        {AT(21, 1), "Compression format", "cqe_comp_res_format", AS_FLAGS(mlx5_cqe_formats)},
+        {AT(22, 2), "Flags", "flags", AS_FLAGS(cq_flags)}),
     PARTS({IF_BIT(22, 2, 1), ROW(AT(24, 2), "UAR page", "uar_page_index", AS_DEC)})};
 
-static payload create_srq = {32, "uverbs.mlx5.srq",
-                             ROWS({AT(0, 8), BUFFER}, {AT(8, 8), DOORBELL},
-                                  {AT(16, 4), "Flags", "flags", AS_FLAGS(srq_flags)},
-                                  {AT(24, 4), USER_INDEX})};
+static payload create_srq = {32, "uverbs.mlx5.srq", ROWS(
+    {AT(0, 8), BUFFER},
+    {AT(8, 8), DOORBELL},
+    {AT(16, 4), "Flags", "flags", AS_FLAGS(srq_flags)},
+    {AT(24, 4), USER_INDEX})};
+/* clang-format on */
 
 static void derive_qp(decoding *d, const field_span *span, proto_tree *tree _U_)
 {
@@ -91,75 +96,88 @@ static void derive_qp(decoding *d, const field_span *span, proto_tree *tree _U_)
         info_add(d, "dc=DCI");
 }
 
+/* clang-format off */
 /* struct mlx5_ib_create_qp_rss, which a QP with an indirection table sends instead */
-static payload create_rss_qp = {
-    152, "uverbs.mlx5.qp",
-    ROWS({AT(0, 8), RX_HASH_FIELDS}, {AT(8, 1), RX_HASH_FUNCTION},
-         {AT(9, 1), "Hash key length", "rx_key_len", AS_DEC},
-         {AT(16, 128), "Hash key", "rx_hash_key", AS_BYTES, .secret = true},
-         {AT(144, 4), COMP_MASK}, {AT(148, 4), QP_FLAGS})};
+static payload create_rss_qp = {152, "uverbs.mlx5.qp", ROWS(
+    {AT(0, 8), RX_HASH_FIELDS},
+    {AT(8, 1), RX_HASH_FUNCTION},
+    {AT(9, 1), "Hash key length", "rx_key_len", AS_DEC},
+    {AT(16, 128), "Hash key", "rx_hash_key", AS_BYTES, .secret = true},
+    {AT(144, 4), COMP_MASK},
+    {AT(148, 4), QP_FLAGS})};
+/* clang-format on */
 
 static const payload *choose_qp(const decoding *d, const field_span *span _U_)
 {
     return d->summary.call.handle[VERBS_RWQ_IND_TBL].seen ? &create_rss_qp : NULL;
 }
 
-static payload create_qp = {
-    56,
-    "uverbs.mlx5.qp",
-    .choose = choose_qp,
-    .derive = derive_qp,
-    ROWS({AT(0, 8), BUFFER}, {AT(8, 8), DOORBELL}, {AT(16, 4), "Send WQEs", "sq_wqe_count", AS_DEC},
-         {AT(20, 4), "Receive WQEs", "rq_wqe_count", AS_DEC},
-         {AT(24, 4), "Log2 of a receive WQE", "rq_wqe_shift", AS_DEC},
-         {AT(QP_FLAGS_AT, 4), QP_FLAGS}, {AT(32, 4), USER_INDEX}, {AT(36, 4), BFREG_INDEX},
-         {AT(48, 4), ECE_OPTIONS}),
-    PARTS({IF_BIT(QP_FLAGS_AT, 4, DCT_BIT),
-           ROW(AT(40, 8), "DC access key", "access_key", AS_HEX, .secret = true)},
-          {UNLESS_BIT(QP_FLAGS_AT, 4, DCT_BIT),
-           ROW(AT(40, 8), "Send buffer address", "sq_buf_addr", AS_HEX, .secret = true)},
-          {IF_BIT(QP_FLAGS_AT, 4, 11),
-           ROW(AT(52, 1), "Log2 of the concurrent DCI streams", "log_num_concurent", AS_DEC)},
-          {IF_BIT(QP_FLAGS_AT, 4, 11),
-           ROW(AT(53, 1), "Log2 of the DCI streams in error", "log_num_errored", AS_DEC)})};
+/* clang-format off */
+static payload create_qp = {56, "uverbs.mlx5.qp", .choose = choose_qp, .derive = derive_qp,
+    ROWS(
+        {AT(0, 8), BUFFER},
+        {AT(8, 8), DOORBELL},
+        {AT(16, 4), "Send WQEs", "sq_wqe_count", AS_DEC},
+        {AT(20, 4), "Receive WQEs", "rq_wqe_count", AS_DEC},
+        {AT(24, 4), "Log2 of a receive WQE", "rq_wqe_shift", AS_DEC},
+        {AT(QP_FLAGS_AT, 4), QP_FLAGS},
+        {AT(32, 4), USER_INDEX},
+        {AT(36, 4), BFREG_INDEX},
+        {AT(48, 4), ECE_OPTIONS}),
+    PARTS(
+        {IF_BIT(QP_FLAGS_AT, 4, DCT_BIT),
+            ROW(AT(40, 8), "DC access key", "access_key", AS_HEX, .secret = true)},
+        {UNLESS_BIT(QP_FLAGS_AT, 4, DCT_BIT),
+            ROW(AT(40, 8), "Send buffer address", "sq_buf_addr", AS_HEX, .secret = true)},
+        {IF_BIT(QP_FLAGS_AT, 4, 11),
+            ROW(AT(52, 1), "Log2 of the concurrent DCI streams", "log_num_concurent", AS_DEC)},
+        {IF_BIT(QP_FLAGS_AT, 4, 11),
+            ROW(AT(53, 1), "Log2 of the DCI streams in error", "log_num_errored", AS_DEC)})};
 
-static payload qp_created = {
-    40, "uverbs.mlx5.qp.granted",
-    ROWS({AT(0, 4), BFREG_INDEX}, {AT(4, 4), ECE_OPTIONS},
-         {AT(8, 4), "Compatibility mask", "comp_mask", AS_FLAGS(qp_response_mask)}),
-    PARTS({IF_BIT(8, 4, 0), ROW(AT(12, 4), "TIR number", "tirn", AS_DEC)},
-          {IF_BIT(8, 4, 1), ROW(AT(16, 4), "TIS number", "tisn", AS_DEC)},
-          {IF_BIT(8, 4, 2), ROW(AT(20, 4), "RQ number", "rqn", AS_DEC)},
-          {IF_BIT(8, 4, 3), ROW(AT(24, 4), "SQ number", "sqn", AS_DEC)},
-          {IF_BIT(8, 4, 4), ROW(AT(32, 8), "TIR's ICM address", "tir_icm_addr", AS_HEX)})};
+static payload qp_created = {40, "uverbs.mlx5.qp.granted",
+    ROWS(
+        {AT(0, 4), BFREG_INDEX},
+        {AT(4, 4), ECE_OPTIONS},
+        {AT(8, 4), "Compatibility mask", "comp_mask", AS_FLAGS(qp_response_mask)}),
+    PARTS(
+        {IF_BIT(8, 4, 0), ROW(AT(12, 4), "TIR number", "tirn", AS_DEC)},
+        {IF_BIT(8, 4, 1), ROW(AT(16, 4), "TIS number", "tisn", AS_DEC)},
+        {IF_BIT(8, 4, 2), ROW(AT(20, 4), "RQ number", "rqn", AS_DEC)},
+        {IF_BIT(8, 4, 3), ROW(AT(24, 4), "SQ number", "sqn", AS_DEC)},
+        {IF_BIT(8, 4, 4), ROW(AT(32, 8), "TIR's ICM address", "tir_icm_addr", AS_HEX)})};
 
-static payload modify_qp = {
-    16, "uverbs.mlx5.qp",
-    ROWS({AT(0, 4), COMP_MASK}, {AT(4, 4), "Max burst", "max_burst_sz", AS_DEC},
-         {AT(8, 2), "Typical packet size", "typical_pkt_sz", AS_DEC}, {AT(12, 4), ECE_OPTIONS})};
+static payload modify_qp = {16, "uverbs.mlx5.qp", ROWS(
+    {AT(0, 4), COMP_MASK},
+    {AT(4, 4), "Max burst", "max_burst_sz", AS_DEC},
+    {AT(8, 2), "Typical packet size", "typical_pkt_sz", AS_DEC},
+    {AT(12, 4), ECE_OPTIONS})};
 
-static payload qp_modified = {16, "uverbs.mlx5.qp.granted", RESPONSE_LENGTH_AT(0),
-                              ROWS({AT(0, 4), RESPONSE_LENGTH},
-                                   {AT(4, 4), "DCT number", "dctn", AS_DEC},
-                                   {AT(8, 4), ECE_OPTIONS})};
+static payload qp_modified = {16, "uverbs.mlx5.qp.granted", RESPONSE_LENGTH_AT(0), ROWS(
+    {AT(0, 4), RESPONSE_LENGTH},
+    {AT(4, 4), "DCT number", "dctn", AS_DEC},
+    {AT(8, 4), ECE_OPTIONS})};
 
-static payload ah_created = {
-    16, "uverbs.mlx5.ah", RESPONSE_LENGTH_AT(0),
-    ROWS({AT(0, 4), RESPONSE_LENGTH}, {AT(4, 6), "Destination MAC", "dmac", AS_MAC})};
+static payload ah_created = {16, "uverbs.mlx5.ah", RESPONSE_LENGTH_AT(0), ROWS(
+    {AT(0, 4), RESPONSE_LENGTH},
+    {AT(4, 6), "Destination MAC", "dmac", AS_MAC})};
 
 static const driver_part parts[] = {
     {"get_context", &mlx5_context_request, &mlx5_context_response},
     {"query_device", NULL, &mlx5_device_response},
     {"alloc_pd", NULL, STRUCT(4, {AT(0, 4), MLX5_PDN})},
     {"create_cq", &create_cq, STRUCT(8, {AT(0, 4), "CQ number", "mlx5.cq.cqn", AS_DEC})},
-    {"resize_cq", &(payload){16, "uverbs.mlx5.cq", ROWS({AT(0, 8), BUFFER}, {AT(8, 2), CQE_SIZE})},
-     NULL},
+    {"resize_cq",
+        &(payload){16, "uverbs.mlx5.cq", ROWS(
+            {AT(0, 8), BUFFER},
+            {AT(8, 2), CQE_SIZE})},
+        NULL},
     {"create_srq", &create_srq, STRUCT(8, {AT(0, 4), "SRQ number", "mlx5.srq.srqn", AS_DEC})},
     {"create_qp", &create_qp, &qp_created},
     {"modify_qp", &modify_qp, &qp_modified},
     {"create_ah", NULL, &ah_created},
     {0},
 };
+/* clang-format on */
 
 static void register_more(int proto)
 {

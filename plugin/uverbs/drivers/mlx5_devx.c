@@ -88,28 +88,27 @@ static const value_string capability_types[] = {
     {0, NULL},
 };
 
-static layout request_header = {
-    "uverbs.mlx5.devx",
-    ROWS({0, 16, "Opcode", "opcode", AS_HEX_ENUM(mlx5_opcodes), NOTE(devx_opcode)},
-         {16, 16, "User context", "uid", AS_DEC})};
+/* clang-format off */
+static layout request_header = {"uverbs.mlx5.devx", ROWS(
+    {0, 16, "Opcode", "opcode", AS_HEX_ENUM(mlx5_opcodes), NOTE(devx_opcode)},
+    {16, 16, "User context", "uid", AS_DEC})};
 
 static layout plain_request = {"uverbs.mlx5.devx", ROWS({48, 16, "Modifier", "op_mod", AS_HEX})};
 
 static layout object_request = {"uverbs.mlx5.devx",
-                                ROWS({48, 16, "Object type", "obj_type", AS_HEX})};
+    ROWS({48, 16, "Object type", "obj_type", AS_HEX})};
 
-static layout capability_request = {
-    "uverbs.mlx5.devx",
-    ROWS({48, 16, "Modifier", "op_mod", AS_HEX, NOTE(devx_op_mod)},
-         {48, 15, "Capability type", "cap_type", AS_HEX_ENUM(capability_types)},
-         {63, 1, "Current, not maximum", "cap_current", AS_BOOL},
-         {64, 1, "Of another function", "other_function", AS_BOOL, NOTE(devx_other_function)},
-         {80, 16, "Function", "function_id", AS_DEC})};
+static layout capability_request = {"uverbs.mlx5.devx", ROWS(
+    {48, 16, "Modifier", "op_mod", AS_HEX, NOTE(devx_op_mod)},
+    {48, 15, "Capability type", "cap_type", AS_HEX_ENUM(capability_types)},
+    {63, 1, "Current, not maximum", "cap_current", AS_BOOL},
+    {64, 1, "Of another function", "other_function", AS_BOOL, NOTE(devx_other_function)},
+    {80, 16, "Function", "function_id", AS_DEC})};
 
-static layout response_header = {
-    "uverbs.mlx5.devx",
-    ROWS({0, 8, "Firmware status", "status", AS_HEX_ENUM(statuses), NOTE(devx_status)},
-         {32, 32, "Syndrome", "syndrome", AS_HEX, NOTE(devx_syndrome)})};
+static layout response_header = {"uverbs.mlx5.devx", ROWS(
+    {0, 8, "Firmware status", "status", AS_HEX_ENUM(statuses), NOTE(devx_status)},
+    {32, 32, "Syndrome", "syndrome", AS_HEX, NOTE(devx_syndrome)})};
+/* clang-format on */
 
 /* Some of struct mlx5_ifc_cmd_hca_cap_bits */
 static const field_row general_rows[] = {
