@@ -7,6 +7,7 @@
 #include "catalog.h"
 #include "names.h"
 
+#include <string.h>
 #include <wsutil/utf8_entities.h>
 
 /* A kept value that the column shows wherever a call has it. */
@@ -208,10 +209,20 @@ static void append_outcome(wmem_strbuf_t *text, const decoding *d, const verbs_k
         wmem_strbuf_append_printf(text, " (%s)", wmem_strbuf_get_str(results) + 1);
 }
 
+/* A call goes from a host to its device. */
+static void set_addresses(const decoding *d)
+{
+    const envelope *record = &d->record;
+
+    set_address(&d->pinfo->src, AT_STRINGZ, (int)strlen(record->host) + 1, record->host);
+    set_address(&d->pinfo->dst, AT_STRINGZ, (int)strlen(record->device) + 1, record->device);
+}
+
 void info_set_columns(decoding *d, const verbs_known *known)
 {
     verbs_call *call = &d->summary.call;
 
+    set_addresses(d);
     if (!d->wants_text)
         return;
     if (d->direction == REQUEST)

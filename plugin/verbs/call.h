@@ -122,6 +122,8 @@ typedef struct {
     bool rdma_cm;              /* RECORD_CM */
     bool incomplete;           /* cut short or malformed */
     bool bad_pointer;          /* some section has RECORD_SECTION_FAULT */
+    /* mlx5's QUERY_HCA_CAP, which libmlx5 sends unasked and does without when it fails. */
+    bool firmware_query;
     struct {
         field_value limit, pinned, flags, page_size;
     } memlock;
@@ -178,8 +180,6 @@ typedef struct {
         const char *address;       /* bind's own or resolve's destination: "192.0.2.1:7174" */
     } cm;
     field_value async_event; /* event_type */
-    /* mlx5's QUERY_HCA_CAP, which libmlx5 sends unasked and does without when it fails. */
-    bool firmware_query;
 } verbs_call;
 
 /* What earlier frames tell about a call, for its Info column. */
