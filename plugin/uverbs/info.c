@@ -15,9 +15,9 @@ typedef struct {
     const char *label;
     size_t keep;
     field_format format;
+    bool unless_zero;
     const value_string *names;
     const field_flag *flags;
-    bool unless_zero;
 } info_value;
 
 static const info_value values[] = {
