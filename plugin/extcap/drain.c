@@ -220,11 +220,15 @@ static unsigned class_of(uint32_t index)
 bool drain(struct ring *ring, const struct options *options, bool everything)
 {
     static uint32_t open_slots[RING_SLOTS];
+    static uint64_t empty_at; /* the clock when the ring was last found empty */
     size_t open_count = 0;
 
     pass = (struct pass){ring, options, clock_ns(CLOCK_MONOTONIC),
                          .horizon = everything ? UINT64_MAX : atomic_load(&ring->clock)};
-    for (uint32_t index = 0; index < RING_SLOTS; index++) {
+
+    /* Most of a job is data path. While the ring stays empty, do not even walk it. */
+    bool idle = !everything && pass.horizon == empty_at;
+    for (uint32_t index = 0; index < RING_SLOTS && !idle; index++) {
         uint64_t state = atomic_load_explicit(&ring->slots[index].state, memory_order_acquire);
 
         if (SLOT_PHASE(state) == SLOT_DONE)
@@ -234,6 +238,8 @@ bool drain(struct ring *ring, const struct options *options, bool everything)
         if (SLOT_PHASE(state) == SLOT_CALLING && !everything)
             note_calling(class_of(index), index, state);
     }
+    if (!everything && !open_count && !pass.ready_count)
+        empty_at = pass.horizon;
 
     qsort(ready, pass.ready_count, sizeof *ready, compare_places);
     for (size_t i = 0; i < pass.ready_count && ready[i].place < pass.horizon; i++) {

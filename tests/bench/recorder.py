@@ -36,6 +36,8 @@ bandwidth() {
 for round in 1 2 3 4 5; do
     echo bw-bare "$(bandwidth env)"
     echo bw-recorded "$(bandwidth rdmadump -qw "$TMPDIR/%p.pcap" --)"
+    echo bw-recorded "$(bandwidth rdmadump -qw "$TMPDIR/%p.pcap" --)"
+    echo bw-bare "$(bandwidth env)"
 done
 """
 
