@@ -23,25 +23,30 @@ static unsigned byte_length(unsigned bit_offset, unsigned bits)
     return (bit_offset % 8 + bits + 7) / 8;
 }
 
-static uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
+/* The `length` bytes at `offset`, big-endian, at the top of a word whose other bytes mean nothing.
+ */
+static inline uint64_t load_word(const window *view, unsigned offset, unsigned length)
 {
-    const uint8_t *bytes = view->bytes + bit_offset / 8;
+    uint64_t word = 0;
+
+    /* A copy of constant size is one load, and this runs for a dozen rows of every MAD. */
+    if ((offset + sizeof word) * 8 <= view->bits)
+        memcpy(&word, view->bytes + offset, sizeof word);
+    else
+        memcpy(&word, view->bytes + offset, length);
+    return GUINT64_FROM_BE(word);
+}
+
+static inline uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
+{
     unsigned length = byte_length(bit_offset, row->bits);
-    bool whole_word = length * 8 == row->bits && (length & (length - 1)) == 0;
-    uint64_t value = 0;
+    unsigned spare = (64 - row->bits) % 64;
+    uint64_t value = load_word(view, bit_offset / 8, length) << bit_offset % 8;
 
-    if (whole_word && view->span->encoding == ENC_LITTLE_ENDIAN && !row->network) {
-        for (unsigned i = length; i-- > 0;)
-            value = value << 8 | bytes[i];
-    } else {
-        for (unsigned i = 0; i < length; i++)
-            value = value << 8 | bytes[i];
-        value >>= length * 8 - bit_offset % 8 - row->bits;
-    }
-
-    uint64_t top_bit = UINT64_C(1) << (row->bits - 1) % 64;
-    value &= top_bit | (top_bit - 1);
-    return row->format == FIELD_SIGNED ? (value ^ top_bit) - top_bit : value;
+    if (view->span->encoding == ENC_LITTLE_ENDIAN && !row->network && length * 8 == row->bits &&
+        (length & (length - 1)) == 0)
+        value = GUINT64_SWAP_LE_BE(value) << spare;
+    return row->format == FIELD_SIGNED ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
 
 static proto_item *add_unsigned(proto_tree *tree, int hf, unsigned bits, tvbuff_t *tvb, int offset,

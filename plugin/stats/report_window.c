@@ -96,14 +96,14 @@ static stat_tap_table *start_table(window *self, const page_entry *entry, int di
     return table;
 }
 
+/* A row of its own, since the dialog cuts a long cell short. It shares the number of the last. */
 static void add_detail(window *self, stat_tap_table *table, const char *detail)
 {
-    const char **last =
-        &stat_tap_get_field_data(table, table->num_elements - 1, table->num_fields - 1)
-             ->value.string_value;
-    g_autofree char *joined = g_strconcat(*last, (*last)[0] ? "  " : "", detail, NULL);
+    static const report_column sentence[] = {{"Detail", false}, {0}};
+    g_autofree char *indented = g_strconcat("    ", detail, NULL);
 
-    *last = cell_text(self, joined, false);
+    self->row_number--;
+    add_row(self, table, sentence, (const char *[]){indented});
 }
 
 static int title_digits(const report_page *page)
