@@ -10,6 +10,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import json
 import os
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -37,7 +38,8 @@ ROUNDS = 3
 NO_TREE = ("-q", "-z", "rtsp,tree")
 LINKS = ("-q", "-z", "ibmad,links")
 ONE_FIELD = ("-T", "fields", "-e", "infiniband.portinfo.linkspeedactive")
-STOCK = "tshark"
+# build/tshark's plugin folder replaces Wireshark's own, so a fair peer is a copy of it with none.
+STOCK = FOLDER / "tshark"
 
 
 @dataclass
@@ -92,7 +94,7 @@ def make_sweep(radix: int) -> Sweep:
     return Sweep(capture, frames, nodes, len(rows), agrees)
 
 
-def run(program: str | Path, capture: Path, options: tuple[str, ...]) -> Cost:
+def run(program: Path, capture: Path, options: tuple[str, ...]) -> Cost:
     # GNU time, because a child of this process would start with this process's peak memory.
     done = subprocess.run(
         ["time", "-f", "%U %S %M", program, "-n", "-r", capture, *options],
@@ -112,7 +114,7 @@ def side_by_side(capture: Path) -> list[Cost]:
     return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
-def instructions(program: str | Path, capture: Path) -> int:
+def instructions(program: Path, capture: Path) -> int:
     # The wrapper's own steps are traced too; the last count is tshark's.
     done = subprocess.run(
         ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
@@ -147,7 +149,8 @@ def foreign_traffic(name: str, frames: list, link_type: int) -> float:
 
 def measure() -> list[tuple[str, str, str, str]]:
     """Rows of measure, against, target and result."""
-    FOLDER.mkdir(exist_ok=True)
+    (FOLDER / "plugins").mkdir(parents=True, exist_ok=True)
+    shutil.copy(TSHARK, STOCK)
     count = range(50_000)
     tcp = foreign_traffic("tcp", [tcp_frame(n) for n in count], mads.ETHERNET)
     rdma = foreign_traffic("rdma", [rdma_frame(n) for n in count], mads.ERF)
