@@ -17,6 +17,7 @@ void fabric_reset(const char *name_map_path)
     frames_reset();
     views_reset();
     transactions_reset();
+    routes_reset();
     lids_reset();
     rmpp_reset();
     latest = (sighting){0};
@@ -24,7 +25,7 @@ void fabric_reset(const char *name_map_path)
 
 void fabric_close(void)
 {
-    fabric = (fabric_model){0};
+    model_close();
     frames_reset();
 }
 

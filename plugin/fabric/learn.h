@@ -48,7 +48,9 @@ void transactions_reset(void);
  * call. */
 transaction *transaction_note(sighting *seen, vantage *place);
 
-/* route.c: sets the members that come from the route. With `create`, a node that is not yet
+/* route.c */
+void routes_reset(void);
+/* Sets the members that come from the route. With `create`, a node that is not yet
  * known is added as unidentified. */
 void route_follow(sighting *seen, bool create);
 

@@ -11,10 +11,24 @@
 
 fabric_model fabric;
 
+/* Every MAD walks a few nodes and ports. Among the frames' state they would be spread over ten
+ * times as many pages of memory. */
+static wmem_allocator_t *graph_scope;
+
+void model_close(void)
+{
+    if (graph_scope)
+        wmem_destroy_allocator(graph_scope);
+    graph_scope = NULL;
+    fabric = (fabric_model){0};
+}
+
 void model_reset(void)
 {
     wmem_allocator_t *scope = wmem_file_scope();
 
+    model_close();
+    graph_scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK_FAST);
     fabric = (fabric_model){
         .nodes = wmem_array_new(scope, sizeof(void *)),
         .findings = wmem_array_new(scope, sizeof(void *)),
@@ -26,7 +40,7 @@ void model_reset(void)
 
 static fabric_node *add_node(const char *label)
 {
-    fabric_node *node = wmem_new0(wmem_file_scope(), fabric_node);
+    fabric_node *node = wmem_new0(graph_scope, fabric_node);
 
     node->id = wmem_array_get_count(fabric.nodes);
     node->label = label;
@@ -111,8 +125,7 @@ static fabric_port *insert_port(fabric_node *node, fabric_port *port)
 
     /* The list is full whenever its length is a power of two. */
     if ((used & (used - 1)) == 0)
-        node->ports =
-            wmem_realloc(wmem_file_scope(), node->ports, MAX(used * 2, 1) * sizeof(void *));
+        node->ports = wmem_realloc(graph_scope, node->ports, MAX(used * 2, 1) * sizeof(void *));
     memmove(node->ports + place + 1, node->ports + place, (used - place) * sizeof(void *));
     node->ports[place] = port;
     port->node = node;
@@ -125,7 +138,7 @@ fabric_port *node_port(fabric_node *node, unsigned number)
 
     if (port)
         return port;
-    port = wmem_new0(wmem_file_scope(), fabric_port);
+    port = wmem_new0(graph_scope, fabric_port);
     port->number = (uint16_t)number;
     return insert_port(node, port);
 }
@@ -172,6 +185,7 @@ void node_merge(fabric_node *from, fabric_node *into)
     from->ports_used = 0;
     from->same_as = into;
     fabric.unidentified--;
+    fabric.revision++;
 }
 
 /* An unidentified node may be a second name for any other, so its links are only signposts:
@@ -182,6 +196,7 @@ static void point_at(fabric_port *port, fabric_port *peer, moment now)
 
     if (old && old != peer && old->peer == port && old->node->identified)
         old->peer = NULL;
+    fabric.revision += old != peer;
     port->peer = peer;
     port->linked = now;
 }

@@ -61,22 +61,23 @@ struct fabric_port {
     finding *open[FINDING_KINDS];
 };
 
+/* What walking a route reads comes first. */
 struct fabric_node {
-    uint64_t guid;
-    uint32_t id; /* its place in fabric.nodes */
-    bool identified;
+    fabric_port **ports; /* by rising number */
+    uint16_t ports_used;
     uint8_t type;
+    bool identified;
+    unsigned unanswered; /* requests since `answered_in` */
+    finding *silence;
+    const char *name; /* from the name map or the description; NULL when neither is known */
+    uint32_t answered_in;
+    uint32_t id; /* its place in fabric.nodes */
+    int64_t first_asked;
+    fabric_node *same_as; /* the node that this one turned out to be */
+    uint64_t guid;
     uint8_t port_count;
-    const char *name;        /* from the name map or the description; NULL when neither is known */
     const char *description; /* NULL until read */
     const char *label;       /* the name, or failing that the GUID, route or LID */
-    fabric_node *same_as;    /* the node that this one turned out to be */
-    fabric_port **ports;     /* by rising number */
-    unsigned ports_used;
-    uint32_t answered_in;
-    unsigned unanswered; /* requests since then */
-    int64_t first_asked;
-    finding *silence;
 };
 
 typedef struct {
@@ -85,6 +86,7 @@ typedef struct {
     wmem_array_t *vantages; /* of vantage * */
     keymap *by_guid, *by_port_guid;
     unsigned unidentified;
+    uint64_t revision; /* rises whenever a route may have come to end elsewhere, or be cut off */
     unsigned mads, sm_answers, mixed_mads, cut_mads;
 } fabric_model;
 
@@ -92,6 +94,7 @@ typedef struct {
 extern fabric_model fabric;
 
 void model_reset(void);
+void model_close(void);
 
 /* Takes over `label`. NULL past MAX_UNIDENTIFIED_NODES. */
 fabric_node *node_new_unidentified(char *label);

@@ -56,6 +56,7 @@ static void store_reading(const sighting *seen, fabric_port *port, port_reading 
     bool is_link = port_physical_number(port) != NO_PORT;
 
     port->reading = reading;
+    fabric.revision += reading.state == PORT_DOWN && port->peer;
     if (is_link && port->readings && !port->from_sa)
         check_port_history(seen, port, &before);
     port->read = seen->now;

@@ -4,6 +4,27 @@
  */
 #include "learn.h"
 
+#define KNOWN_ROUTE_BITS 12
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+/* A subnet manager goes round all its switches for each block of their tables, and every hop of
+ * every walk would miss the processor's cache. A collision here costs only the walk. */
+typedef struct {
+    uint64_t path, revision;
+    const fabric_node *start;
+    fabric_node *node;
+    fabric_port *from;
+    uint16_t entry;
+    uint8_t hops;
+} known_route;
+
+static known_route *known_routes;
+
+void routes_reset(void)
+{
+    known_routes = wmem_alloc0_array(wmem_file_scope(), known_route, 1U << KNOWN_ROUTE_BITS);
+}
+
 /* A trap is about its sender; any other request is about the node that it goes to. */
 static unsigned remote_lid(const mad_summary *mad)
 {
@@ -72,10 +93,8 @@ static bool take_hop(sighting *seen, unsigned hop, bool create)
     return true;
 }
 
-static void walk(sighting *seen, bool create)
+static void walk(sighting *seen, unsigned hops, bool create)
 {
-    unsigned hops = (unsigned)seen->mad->header.hop_count.number;
-
     for (unsigned hop = 1; hop <= hops; hop++) {
         if (!seen->node || !take_hop(seen, hop, create)) {
             seen->node = NULL;
@@ -83,8 +102,32 @@ static void walk(sighting *seen, bool create)
             return;
         }
     }
-    if (hops)
-        seen->lid = 0;
+}
+
+static void walk_or_recall(sighting *seen, unsigned hops, bool create)
+{
+    uint64_t path = 0;
+
+    if (!seen->node || hops > sizeof path) {
+        walk(seen, hops, create);
+        return;
+    }
+    for (unsigned hop = 1; hop <= hops; hop++)
+        path = path << 8 | seen->mad->path[hop];
+
+    const fabric_node *start = seen->node;
+    known_route *known = &known_routes[path * GOLDEN_RATIO >> (64 - KNOWN_ROUTE_BITS)];
+    if (known->path == path && known->start == start && known->hops == hops &&
+        known->revision == fabric.revision) {
+        seen->node = known->node;
+        seen->from = known->from;
+        seen->entry = known->entry;
+        return;
+    }
+    walk(seen, hops, create);
+    if (seen->node && !seen->cut_off)
+        *known = (known_route){path,       fabric.revision,       start,        seen->node,
+                               seen->from, (uint16_t)seen->entry, (uint8_t)hops};
 }
 
 void route_follow(sighting *seen, bool create)
@@ -116,5 +159,10 @@ void route_follow(sighting *seen, bool create)
             view->root = node_at_hop(seen, 0);
         seen->node = view->root = node_resolve(view->root);
     }
-    walk(seen, create);
+
+    unsigned hops = (unsigned)mad->header.hop_count.number;
+    if (hops) {
+        walk_or_recall(seen, hops, create);
+        seen->lid = 0;
+    }
 }

@@ -31,8 +31,10 @@ static bool is_ignoring_requests(const sighting *seen, const transaction *reques
 
     if (seen->mad->role != ROLE_REQUEST || request->tries > 1)
         return false;
-    if (!node->unanswered++)
+    if (!node->unanswered++) {
         node->first_asked = seen->now.time;
+        fabric.revision += node->silence != NULL;
+    }
     return node->unanswered > LOST_REQUESTS &&
            seen->view->answered.time - node->first_asked > PATIENCE;
 }
@@ -59,6 +61,7 @@ static void check_known_node(const sighting *seen, transaction *request)
     /* Out of reach is not silent: a directed route needs a link, and a LID an Active port. */
     if (port && port->read.frame && port->reading.state < (request->from ? PORT_INIT : PORT_ACTIVE))
         return;
+    fabric.revision++;
     request->silence = node->silence =
         finding_add(seen, FINDING_UNRESPONSIVE, port ? end_at_port(port) : end_at_node(node),
                     end_at_port(port ? port->peer : NULL), DETAIL("the node stopped answering"));

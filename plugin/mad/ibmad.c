@@ -104,8 +104,12 @@ proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, prot
     if (tree)
         tree = proto_tree_add_subtree(tree, span->tvb, (int)span->offset, (int)length,
                                       ett_attribute, NULL, attribute->name);
-    memset(decoder->values, 0, sizeof *decoder->values);
-    layout_dissect(attribute->table, span, tree, attribute->kind ? decoder->values : NULL);
+    bool keeps = attribute->kind && attribute->table->kept_count;
+    /* A whole attribute sets every value that it keeps. */
+    if (keeps && length < attribute->table->size)
+        memset(decoder->values, 0, sizeof *decoder->values);
+    if (keeps || tree)
+        layout_dissect(attribute->table, span, tree, keeps ? decoder->values : NULL);
     if (attribute->explain && (tree || decoder->pinfo->cinfo))
         attribute->explain(decoder, span, tree);
     return tree;
