@@ -5,7 +5,7 @@ option(RDMASHARK_PLUGIN "Build the Wireshark plugin" ON)
 option(RDMASHARK_RECORDER "Build rdmadump, which needs only libpcap" ON)
 option(RDMASHARK_TESTS "Build the programs that the tests use" OFF)
 option(RDMASHARK_WERROR "Treat warnings as errors" OFF)
-option(RDMASHARK_SANITIZE "Build the plugin with ASan and UBSan" OFF)
+option(RDMASHARK_SANITIZE "Build the plugin and rdmadump with ASan and UBSan" OFF)
 option(RDMASHARK_FUZZ "Build the fuzzers; tests/fuzz/run sets the compiler flags" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,7 +18,7 @@ add_compile_definitions(_GNU_SOURCE RDMASHARK_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra $<$<BOOL:${RDMASHARK_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
-find_package(PkgConfig REQUIRED)
+set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
 if(RDMASHARK_RECORDER)
   add_subdirectory(plugin/extcap)

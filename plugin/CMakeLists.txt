@@ -1,3 +1,4 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(WIRESHARK IMPORTED_TARGET GLOBAL wireshark>=4.0)
 if(NOT WIRESHARK_FOUND)
   message(FATAL_ERROR "The plugin needs the headers of Wireshark 4.0 or later (libwireshark-dev). "
@@ -25,9 +26,8 @@ set_target_properties(rdmashark PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins/${WIRESHARK_SERIES}/epan)
 
 if(RDMASHARK_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(decoders PUBLIC ${sanitizers})
-  target_link_options(decoders PUBLIC ${sanitizers})
+  target_compile_options(decoders PUBLIC ${SANITIZERS})
+  target_link_options(decoders PUBLIC ${SANITIZERS})
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
 else()

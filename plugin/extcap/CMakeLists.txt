@@ -32,6 +32,11 @@ target_compile_definitions(rdmadump PRIVATE _FILE_OFFSET_BITS=64
 target_include_directories(rdmadump PRIVATE ${PCAP_INCLUDE_DIR})
 target_link_libraries(rdmadump PRIVATE ${PCAP_LIBRARY})
 add_dependencies(rdmadump rdmadump-preload)
+if(RDMASHARK_SANITIZE)
+  # Static, since the tests start it with other libraries preloaded.
+  target_compile_options(rdmadump PRIVATE ${SANITIZERS})
+  target_link_options(rdmadump PRIVATE ${SANITIZERS} -static-libasan -static-libubsan)
+endif()
 
 install(TARGETS rdmadump RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT rdmadump)
 install(TARGETS rdmadump-preload LIBRARY DESTINATION ${library_folder} COMPONENT rdmadump)
