@@ -1,7 +1,10 @@
-"""Stops the whole suite when tshark did not load the plugin under test.
+"""What all tests share: the check that tshark loaded the plugin, and --refresh.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
+
+from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 
@@ -13,3 +16,21 @@ def pytest_sessionstart() -> None:
     loaded = [line for line in done.stdout.splitlines() if line.startswith("rdmashark.so")]
     if not any(str(BUILD) in line for line in loaded):
         pytest.exit(f"tshark did not load the plugin from {BUILD}\n{done.stderr}", returncode=1)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--refresh", action="store_true", help="rewrite the generated files")
+
+
+@pytest.fixture
+def expect_file(request: pytest.FixtureRequest) -> Callable[[Path, str], None]:
+    """Asserts that a generated file is up to date, or with --refresh makes it so."""
+
+    def check(path: Path, text: str) -> None:
+        if request.config.getoption("--refresh"):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+        expected = path.read_text(encoding="utf-8").splitlines()
+        assert text.splitlines() == expected, "if this is meant, run tests/run --refresh"
+
+    return check

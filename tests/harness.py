@@ -26,6 +26,11 @@ TSHARK_ENVIRONMENT = {
     "WIRESHARK_ABORT_ON_DISSECTOR_BUG": "1",
 }
 
+# Every run is capped, those on hostile input among them. ASan reserves terabytes, so it has only
+# the cap on time.
+SANITIZED = TSHARK.exists() and "libasan" in TSHARK.read_text()
+CAPS = ["prlimit", "--cpu=300"] if SANITIZED else ["prlimit", "--cpu=60", f"--data={1 << 30}"]
+
 Argument = str | Path
 
 
@@ -38,7 +43,7 @@ def sample(name: str) -> Path:
 def run_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.CompletedProcess:
     """Runs tshark, whatever its exit status."""
     return subprocess.run(
-        [program, *arguments],
+        [*CAPS, program, *arguments],
         env=TSHARK_ENVIRONMENT,
         capture_output=True,
         encoding="utf-8",

@@ -1,0 +1,80 @@
+"""Everything that the plugin puts in a frame's tree, spelled the same on every Wireshark version.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+import html
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import Argument, plain_booleans, run_tshark, tshark
+
+PROTOCOLS = ("ibmad", "umad", "uverbs")
+FIELD = re.compile(
+    r'<field name="((?:ibmad|umad|uverbs)\.[^"]*|_ws\.expert\.message)" showname="[^"]*"'
+    r'(?: hide="yes")? size="(\d+)" pos="(\d+)" show="([^"]*)"(?: value="([^"]*)")?'
+)
+OUR_PROTOCOL = re.compile(r'<proto name="(?:ibmad|umad|uverbs)".*?</proto>', re.DOTALL)
+
+
+class Item(NamedTuple):
+    name: str
+    value: str
+    position: int
+    size: int
+
+
+class Registered(NamedTuple):
+    title: str
+    type: str
+    blurb: str
+
+
+@cache
+def registered_fields() -> dict[str, Registered]:
+    """Our rows of `tshark -G fields`."""
+    rows = (line.split("\t") for line in run_tshark("-G", "fields").stdout.splitlines())
+    return {
+        row[2]: Registered(row[1], row[3], row[7] if len(row) > 7 else "")
+        for row in rows
+        if row[0] == "F" and row[4] in PROTOCOLS
+    }
+
+
+def spell(name: str, shown: str, raw: str) -> str:
+    registered = registered_fields().get(name)
+    match registered and registered.type:
+        case "FT_BOOLEAN":
+            return plain_booleans(shown)
+        case "FT_ABSOLUTE_TIME" | "FT_BYTES":
+            return raw
+        case "FT_NONE":
+            return ""
+    return html.unescape(shown)
+
+
+def decode(capture: Path, *options: Argument) -> list[list[Item]]:
+    """Our fields and expert messages, for each frame."""
+    pdml = tshark(capture, *options, "-T", "pdml", "-J", " ".join(PROTOCOLS))
+    return [
+        [
+            Item(name, spell(name, shown, raw), int(position), int(size))
+            for protocol in OUR_PROTOCOL.findall(packet)
+            for name, size, position, shown, raw in FIELD.findall(protocol)
+        ]
+        for packet in pdml.split("<packet>")[1:]
+    ]
+
+
+def first_of_each_shape(frames: list[list[Item]]) -> list[int]:
+    """The indexes of the frames that show a field which no earlier frame did."""
+    seen: set[str] = set()
+    chosen = []
+    for index, items in enumerate(frames):
+        names = {item.name for item in items}
+        if not names <= seen:
+            chosen.append(index)
+            seen |= names
+    return chosen
