@@ -1,0 +1,183 @@
+"""The real Wireshark, installed for one user, under Xvfb. Screenshots go to build/screenshots.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+import re
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from desktop import AS_USER, Desktop
+
+from harness import BUILD, ROOT, SAMPLES, fields, frames, json_report, report, sample
+
+pytestmark = pytest.mark.gui
+
+WIDTH, HEIGHT, REPORT_HEIGHT = 1400, 880, 520
+# Places in a window of that size.
+FIRST_PACKET = (900, 125)
+COPY_BUTTON = (WIDTH - 235, REPORT_HEIGHT - 27)
+APPLY_BUTTON = (WIDTH - 50, REPORT_HEIGHT - 57)
+LINKS_IN_MENU = 15
+
+WINDOWS = [
+    ("edited-faulty", "ibmad,links", "Links"),
+    ("edited-faulty", "ibmad,nodes", "Nodes"),
+    ("edited-faulty", "ibmad,health", "Fabric Health"),
+    ("edited-faulty", "ibmad,srt", "MAD Response Times"),
+    ("standin-mlx5", "uverbs,devices", "Devices"),
+    ("rxe-rping", "uverbs,calls", "Calls"),
+    ("rxe-mistakes", "uverbs,errors", "Errors"),
+    ("rxe-mistakes", "uverbs,objects", "Objects"),
+]
+
+
+@pytest.fixture
+def desktop():
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if AS_USER:
+            shutil.chown(home, 65534, 65534)
+        yield Desktop(stack, home, BUILD / "screenshots")
+
+
+def words(text):
+    return set(re.findall(r"[\w.]*\w", text))
+
+
+def main_window(desktop, title):
+    window = desktop.window(f"^{title}")
+    desktop.resize(window, WIDTH, HEIGHT)
+    return window
+
+
+def report_rows(desktop, title, wanted, apply=False):
+    """What a report window's Copy button gives, once it holds `wanted`."""
+    window = desktop.window(f"RDMA {title}")
+    desktop.resize(window, WIDTH, REPORT_HEIGHT)
+
+    def copy():
+        if apply:
+            desktop.click(window, *APPLY_BUTTON)
+        desktop.click(window, *COPY_BUTTON)
+
+    rows = desktop.copied(copy, wanted)
+    desktop.screenshot(title.lower().replace(" ", "-"), window)
+    return rows
+
+
+def expect_frame(desktop, number):
+    """Waits until the details pane shows that frame."""
+    desktop.copied(lambda: desktop.keys("ctrl+alt+shift+a"), f"Frame {number}:")
+
+
+@pytest.mark.parametrize(("name", "option", "title"), WINDOWS)
+def test_a_window_holds_the_rows_of_its_report(desktop, name, option, title):
+    paragraphs = report(sample(name), option).split("\n\n")
+    main_table = next(text for text in paragraphs if "\n" in text)
+    with desktop.wireshark("-r", sample(name), "-z", option):
+        rows = report_rows(desktop, title, main_table.split()[-1])
+    assert words(main_table) <= words(rows)
+
+
+def test_the_samples_open_in_the_profile(desktop):
+    merged = desktop.home / "samples.pcapng"
+    desktop.run(*AS_USER, "mergecap", "-a", "-w", merged, *SAMPLES)
+    last = frames(merged, "frame")[-1]
+    with desktop.wireshark("-r", merged, "-g", str(last)):
+        main_window(desktop, merged.name)
+        expect_frame(desktop, last)
+        desktop.expect_no_dialog()
+
+
+def test_reload_and_a_new_name_map(desktop):
+    capture = sample("edited-faulty")
+    name_map = desktop.home / "names"
+    name_map.write_text(f'{json_report(capture, "ibmad,json")["nodes"][0]["guid"]} "renamed"\n')
+
+    with desktop.wireshark("-r", capture, "-z", "ibmad,links"):
+        before = report_rows(desktop, "Links", "RDMA Links")
+        desktop.keys("Escape")
+        main_window(desktop, capture.name)
+        desktop.keys("ctrl+r")
+        expect_frame(desktop, 1)
+        desktop.keys("alt+s", *["Down"] * LINKS_IN_MENU, "Return")
+        assert report_rows(desktop, "Links", "RDMA Links") == before
+
+        main_window(desktop, capture.name)
+        desktop.keys("ctrl+shift+p")
+        dialog = desktop.window("Preferences")
+        desktop.resize(dialog, 900, 500)
+        desktop.click(dialog, 80, 400)
+        desktop.type("Protocols")
+        desktop.keys("Right", "sleep", "1")
+        desktop.type("IBMAD")
+        desktop.click(dialog, 380, 78)
+        desktop.type(f"{name_map}\t")
+        desktop.click(dialog, 675, 478)
+        after = report_rows(desktop, "Links", "renamed", apply=True)
+        assert len(after.splitlines()) == len(before.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "link", "line"),
+    [
+        ("edited-faulty", "ibmad.link.degraded", "ibmad.response_to", "Response to"),
+        ("rxe-mistakes", "uverbs.why.no_grh", "uverbs.life.created_in", "Created in"),
+    ],
+)
+def test_a_link_leads_to_its_frame(desktop, name, where, link, line):
+    row = fields(sample(name), "frame.number", link, where=f"{where} && {link}")[0]
+    before = str(int(row["frame.number"]) - 1)
+    with open(desktop.home / ".config/wireshark/profiles/RDMA/recent", "a") as settings:
+        settings.write("gui.search_in: PACKET_DETAILS\ngui.search_type: STRING\n")
+    with desktop.wireshark("-r", sample(name), "-g", before):
+        window = main_window(desktop, name)
+        expect_frame(desktop, before)
+        desktop.keys("ctrl+f")
+        desktop.type(f"{line}\n")
+        expect_frame(desktop, row["frame.number"])
+        desktop.keys("Escape")
+        desktop.screenshot(name, window)
+        desktop.keys("alt+g", "l")
+        expect_frame(desktop, row[link].split(",")[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "steps", "field"),
+    [
+        ("edited-faulty", "ibmad.link.degraded", 0, "ibmad.node.guid"),
+        ("edited-faulty", "ibmad.link.degraded", 1, "ibmad.transaction"),
+        ("rxe-rc-pingpong", 'uverbs.verb == "modify_qp"', 0, "uverbs.life.qp"),
+    ],
+)
+def test_conversation_filters(desktop, name, where, steps, field):
+    frame = frames(sample(name), where)[0]
+    with desktop.wireshark("-r", sample(name), "-g", str(frame)):
+        main_window(desktop, name)
+        expect_frame(desktop, frame)
+        desktop.keys("alt+a", *["Down"] * 5, "Right", *["Down"] * steps, "Return")
+        chosen = desktop.copied(lambda: desktop.keys("ctrl+slash", "ctrl+a", "ctrl+c"), field)
+    picked = frames(sample(name), chosen, options=("-2",))
+    assert frame in picked
+    assert 1 < len(picked) < len(frames(sample(name), "frame"))
+
+
+def test_live_capture(desktop):
+    command = f"{ROOT}/tests/labs/mlx5/run ibv_devinfo; sleep 600"
+    arguments = ("-i", "rdmadump", "-o", f"extcap.rdmadump.command:{command}", "-k")
+    with desktop.wireshark(*arguments, "-Y", 'uverbs.verb == "query_port"'):
+        window = main_window(desktop, "Capturing from")
+
+        def copy_first_packet():
+            desktop.click(window, *FIRST_PACKET)
+            desktop.keys("ctrl+c")
+
+        desktop.copied(copy_first_packet, "4x NDR 400 Gb/s")
+        desktop.screenshot("live", window)
+        desktop.keys("ctrl+e")
+        desktop.window(r"^\*RDMA calls")
+        desktop.expect_no_dialog()
