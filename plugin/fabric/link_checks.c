@@ -4,6 +4,8 @@
  */
 #include "learn.h"
 
+#include <string.h>
+
 /* Longer than opensm waits between sweeps. */
 #define STUCK_TIME SECONDS(10)
 /* The clocks of two hosts may differ by this much. */
@@ -68,6 +70,7 @@ static void check_mode(const sighting *seen, fabric_port *port, fabric_port *pee
     link_status near = port_status(port);
     link_status far = port_status(peer);
 
+    port->judged = peer->judged = false;
     if (!is_judgeable(near) || !is_judgeable(far))
         return;
 
@@ -75,6 +78,8 @@ static void check_mode(const sighting *seen, fabric_port *port, fabric_port *pee
     /* The link has retrained, and the other end's settings may have changed with it. */
     if ((!same_speed || near.lanes != far.lanes) && peer->read.frame < port->changed_in)
         return;
+
+    port->judged = peer->judged = true;
 
     link_mode actual = {MIN(near.lanes, far.lanes),
                         same_speed ? MAX(near.speed, far.speed) : MIN(near.speed, far.speed)};
@@ -136,10 +141,14 @@ void check_link(const sighting *seen, fabric_port *port)
 
     if (!port->read.frame)
         return;
-    check_advertised(seen, port);
+
+    bool settled = port->judged && peer && peer->judged;
+    if (!settled)
+        check_advertised(seen, port);
     if (!peer || !peer->read.frame)
         return;
-    check_mode(seen, port, peer);
+    if (!settled)
+        check_mode(seen, port, peer);
     check_mtu(seen, port, peer);
     join_stuck(seen, port, peer);
 }
@@ -194,10 +203,13 @@ static void check_went_down(const sighting *seen, fabric_port *port, const port_
 void check_port_history(const sighting *seen, fabric_port *port, const port_reading *before)
 {
     const capabilities *masks = port_capabilities(port);
-    link_status then = link_status_of(before, masks);
-    link_status now = link_status_of(&port->reading, masks);
 
     check_went_down(seen, port, before);
+    if (memcmp(&before->active, &port->reading.active, sizeof before->active) == 0)
+        return;
+
+    link_status then = link_status_of(before, masks);
+    link_status now = link_status_of(&port->reading, masks);
     if (!then.up || !now.up || (then.lanes == now.lanes && then.reported == now.reported))
         return;
     port->changed_in = seen->now.frame;

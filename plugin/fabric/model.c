@@ -197,6 +197,7 @@ static void point_at(fabric_port *port, fabric_port *peer, moment now)
     if (old && old != peer && old->peer == port && old->node->identified)
         old->peer = NULL;
     fabric.revision += old != peer;
+    port->judged &= old == peer;
     port->peer = peer;
     port->linked = now;
 }

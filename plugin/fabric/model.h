@@ -51,6 +51,7 @@ struct fabric_port {
     bool from_sa;        /* the reading is the subnet administrator's copy */
     bool mlnx_read;
     bool lid_settled;
+    bool judged; /* its link's speed and width have been, and nothing has changed since */
     port_reading reading;
     moment read, linked;
     uint32_t reader; /* the requester that made the last reading */

@@ -4,6 +4,8 @@
  */
 #include "learn.h"
 
+#include <string.h>
+
 #define CAP_IS_SM (1U << 1)
 /* The top bits of PortInfo's modifier say what the subnet manager supports. */
 #define MODIFIER_PORT 0x3fffffffU
@@ -45,6 +47,27 @@ unsigned port_described(const sighting *seen)
     return is_end_node(seen) ? seen->entry : NO_PORT;
 }
 
+static bool same_codes(link_codes a, link_codes b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* A bring-up reads each port several times, and mostly only its state differs. */
+static void reopen_judgement(fabric_port *port, const port_reading *before)
+{
+    const port_reading *now = &port->reading;
+    const fabric_node *node = port->node;
+
+    if (before->own.mask != now->own.mask || before->own.mask2 != now->own.mask2) {
+        for (unsigned i = 0; i < node->ports_used; i++)
+            node->ports[i]->judged = false;
+    }
+    port->judged &= before->state > PORT_DOWN && now->state > PORT_DOWN &&
+                    same_codes(before->active, now->active) &&
+                    same_codes(before->enabled, now->enabled) &&
+                    same_codes(before->supported, now->supported);
+}
+
 static void store_reading(const sighting *seen, fabric_port *port, port_reading reading)
 {
     /* MlnxExtPortInfo holds until it is read again. */
@@ -56,6 +79,7 @@ static void store_reading(const sighting *seen, fabric_port *port, port_reading 
     bool is_link = port_physical_number(port) != NO_PORT;
 
     port->reading = reading;
+    reopen_judgement(port, &before);
     fabric.revision += reading.state == PORT_DOWN && port->peer;
     if (is_link && port->readings && !port->from_sa)
         check_port_history(seen, port, &before);
@@ -160,6 +184,7 @@ void learn_mlnx_port_info(const sighting *seen)
     port->reading.enabled.mlnx = (uint8_t)values->enabled.number;
     port->reading.supported.mlnx = (uint8_t)values->supported.number;
     if (port->read.frame) {
+        reopen_judgement(port, &before);
         if (port->mlnx_read)
             check_port_history(seen, port, &before);
         check_link(seen, port);

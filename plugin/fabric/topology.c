@@ -107,6 +107,7 @@ static void forget_link(const sighting *seen, fabric_port *port)
         finding_end_here(seen, port->open[kinds[i]]);
     port->lid_settled = false;
     port->readings = 0;
+    port->judged = false;
     if (!in_this_sweep(seen->view, port->read, seen->now))
         port->read.frame = 0;
 }
