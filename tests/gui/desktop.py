@@ -17,7 +17,9 @@ SCREEN = "1500x950x24"
 PATIENCE = 60
 
 # Root's Wireshark would ignore the per-user install. See plugin/packaging/with-plugin.in.
-AS_USER = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=+dac_override", "--ambient-caps=+dac_override"] * (os.geteuid() == 0)
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+WITH_FILE_ACCESS = ["--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+AS_USER = AS_NOBODY + WITH_FILE_ACCESS if os.geteuid() == 0 else []
 
 T = TypeVar("T")
 
