@@ -15,28 +15,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum uapi_object {
-    OBJECT_DEVICE,
-    OBJECT_PD,
-    OBJECT_COMP_CHANNEL,
-    OBJECT_CQ,
-    OBJECT_QP,
-    OBJECT_SRQ,
-    OBJECT_AH,
-    OBJECT_MR,
-    OBJECT_MW,
-    OBJECT_FLOW,
-    OBJECT_XRCD,
-    OBJECT_RWQ_IND_TBL,
-    OBJECT_WQ,
-    OBJECT_FLOW_ACTION,
-    OBJECT_DM,
-    OBJECT_COUNTERS,
-    OBJECT_ASYNC_EVENT,
-    OBJECT_DMAH,
-    OBJECT_DMABUF,
-    OBJECT_COMP_CNTR,
-};
+#include "../uapi_objects.h"
 
 enum {
     METHOD_INVOKE_WRITE = 0,

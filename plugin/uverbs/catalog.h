@@ -8,6 +8,7 @@
 #define RDMASHARK_UVERBS_CATALOG_H
 
 #include "payload.h"
+#include "uapi_objects.h"
 
 /* What a call does, whichever form carries it. */
 typedef struct verb {
@@ -81,30 +82,6 @@ typedef struct {
     attribute *attributes;
     void (*derive)(decoding *d); /* runs once all the attributes are decoded */
 } method;
-
-/* enum uverbs_default_objects */
-enum {
-    OBJECT_DEVICE,
-    OBJECT_PD,
-    OBJECT_COMP_CHANNEL,
-    OBJECT_CQ,
-    OBJECT_QP,
-    OBJECT_SRQ,
-    OBJECT_AH,
-    OBJECT_MR,
-    OBJECT_MW,
-    OBJECT_FLOW,
-    OBJECT_XRCD,
-    OBJECT_RWQ_IND_TBL,
-    OBJECT_WQ,
-    OBJECT_FLOW_ACTION,
-    OBJECT_DM,
-    OBJECT_COUNTERS,
-    OBJECT_ASYNC_EVENT,
-    OBJECT_DMAH,
-    OBJECT_DMABUF,
-    OBJECT_COMP_CNTR,
-};
 
 /* The verbs of one source file. */
 typedef struct {
