@@ -6,7 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import re
 import shutil
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -74,6 +74,23 @@ def expect_frame(desktop, number):
     desktop.copied(lambda: desktop.keys("ctrl+alt+shift+a"), f"Frame {number}:")
 
 
+@contextmanager
+def line_selected(desktop, name, frame, text):
+    """Wireshark, with the line of that frame's details that holds `text` found and selected."""
+    with open(desktop.home / ".config/wireshark/profiles/RDMA/recent", "a") as settings:
+        settings.write("gui.search_in: PACKET_DETAILS\ngui.search_type: STRING\n")
+        settings.write("gui.byte_view_show: FALSE\n")
+    with desktop.wireshark("-r", sample(name), "-g", str(frame - 1)):
+        window = main_window(desktop, name)
+        expect_frame(desktop, frame - 1)
+        desktop.keys("ctrl+f")
+        desktop.type(text)
+        desktop.keys("Return")
+        expect_frame(desktop, frame)
+        desktop.keys("Escape")
+        yield window
+
+
 @pytest.mark.parametrize(("name", "option", "title"), WINDOWS)
 def test_a_window_holds_the_rows_of_its_report(desktop, name, option, title):
     paragraphs = report(sample(name), option).split("\n\n")
@@ -131,20 +148,17 @@ def test_reload_and_a_new_name_map(desktop):
 )
 def test_a_link_leads_to_its_frame(desktop, name, where, link, line):
     row = fields(sample(name), "frame.number", link, where=f"{where} && {link}")[0]
-    before = str(int(row["frame.number"]) - 1)
-    with open(desktop.home / ".config/wireshark/profiles/RDMA/recent", "a") as settings:
-        settings.write("gui.search_in: PACKET_DETAILS\ngui.search_type: STRING\n")
-    with desktop.wireshark("-r", sample(name), "-g", before):
-        window = main_window(desktop, name)
-        expect_frame(desktop, before)
-        desktop.keys("ctrl+f")
-        desktop.type(line)
-        desktop.keys("Return")
-        expect_frame(desktop, row["frame.number"])
-        desktop.keys("Escape")
-        desktop.screenshot(name, window)
+    with line_selected(desktop, name, int(row["frame.number"]), line):
         desktop.keys("alt+g", "l")
         expect_frame(desktop, row[link].split(",")[0])
+
+
+def test_a_finding_shows_in_its_frame(desktop):
+    """This is the README's picture."""
+    frame = frames(sample("edited-faulty"), "ibmad.link.degraded")[0]
+    with line_selected(desktop, "edited-faulty", frame, "both ends enable") as window:
+        desktop.copied(lambda: desktop.keys("ctrl+alt+shift+d"), "2x NDR, but both ends enable 4x NDR")
+        desktop.screenshot("wireshark", window)
 
 
 @pytest.mark.parametrize(
