@@ -23,26 +23,15 @@ static unsigned byte_length(unsigned bit_offset, unsigned bits)
     return (bit_offset % 8 + bits + 7) / 8;
 }
 
-/* The `length` bytes at `offset`, big-endian, at the top of a word whose other bytes mean nothing.
- */
-static inline uint64_t load_word(const window *view, unsigned offset, unsigned length)
-{
-    uint64_t word = 0;
-
-    /* A copy of constant size is one load, and this runs for a dozen rows of every MAD. */
-    if ((offset + sizeof word) * 8 <= view->bits)
-        memcpy(&word, view->bytes + offset, sizeof word);
-    else
-        memcpy(&word, view->bytes + offset, length);
-    return GUINT64_FROM_BE(word);
-}
-
-static inline uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
+static uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
 {
     unsigned length = byte_length(bit_offset, row->bits);
     unsigned spare = (64 - row->bits) % 64;
-    uint64_t value = load_word(view, bit_offset / 8, length) << bit_offset % 8;
+    uint64_t value = 0;
 
+    /* The row goes to the top of the word, and then down with or without its sign. */
+    memcpy(&value, view->bytes + bit_offset / 8, length);
+    value = GUINT64_FROM_BE(value) << bit_offset % 8;
     if (view->span->encoding == ENC_LITTLE_ENDIAN && !row->network && length * 8 == row->bits &&
         (length & (length - 1)) == 0)
         value = GUINT64_SWAP_LE_BE(value) << spare;
@@ -174,10 +163,22 @@ static void add_rows(const window *view, const field *fields, unsigned bit_offse
 
 static void keep_rows(const window *view, const layout *table, void *summary)
 {
-    for (unsigned i = 0; i < table->kept_count; i++) {
-        const struct kept_row *kept = &table->kept[i];
-        const field_row *row = kept->row;
+    const uint8_t *bytes = view->bytes;
+    unsigned plain = view->span->encoding == ENC_BIG_ENDIAN ? view->bits / 8 : 0;
+    const struct kept_row *last = table->kept + table->kept_count;
 
+    for (const struct kept_row *kept = table->kept; kept < last; kept++) {
+        /* One load and no look at the row: this runs a dozen times for every MAD. */
+        if (kept->end <= plain) {
+            uint64_t word;
+            memcpy(&word, bytes + kept->end - sizeof word, sizeof word);
+            *(field_value *)((char *)summary + kept->summary_offset) =
+                (field_value){GUINT64_FROM_BE(word) >> kept->shift & kept->mask,
+                              bytes + kept->bit_offset / 8, kept->length, true};
+            continue;
+        }
+
+        const field_row *row = kept->row;
         if (kept->bit_offset + row->bits > view->bits || (row->secret && view->span->redacted))
             continue;
         *(field_value *)((char *)summary + kept->summary_offset) = (field_value){

@@ -32,6 +32,10 @@ struct kept_row {
     const field_row *row;
     unsigned bit_offset;
     size_t summary_offset;
+    /* A plain big-endian number is in the 8 bytes before `end`, `shift` bits from their right.
+     * For any other row `end` is UINT_MAX. */
+    unsigned end, shift, length;
+    uint64_t mask;
 };
 
 #endif

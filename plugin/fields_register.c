@@ -60,6 +60,20 @@ static const field *compile_rows(int proto, const char *prefix, const field_row 
     return fields;
 }
 
+static struct kept_row plan_kept_row(const field_row *row, unsigned bit_offset,
+                                     size_t summary_offset)
+{
+    struct kept_row kept = {row, bit_offset, summary_offset, .end = UINT_MAX};
+
+    if (row->format <= FIELD_BOOL && row->format != FIELD_SIGNED && !row->secret) {
+        kept.length = (bit_offset % 8 + row->bits + 7) / 8;
+        kept.end = MAX(bit_offset / 8 + kept.length, 8);
+        kept.shift = (kept.end * 8 - bit_offset - row->bits) % 64;
+        kept.mask = UINT64_MAX >> (64 - row->bits) % 64;
+    }
+    return kept;
+}
+
 /* Flattened, so that decoding without a tree touches only the rows that it needs. */
 static void list_kept_rows(wmem_array_t *kept, const field_row *rows, unsigned bit_offset,
                            size_t summary_offset)
@@ -67,7 +81,8 @@ static void list_kept_rows(wmem_array_t *kept, const field_row *rows, unsigned b
     for (const field_row *row = rows; row->format != FIELD_END; row++) {
         if (!row->keep)
             continue;
-        struct kept_row entry = {row, bit_offset + row->offset, summary_offset + row->keep - 1};
+        struct kept_row entry =
+            plan_kept_row(row, bit_offset + row->offset, summary_offset + row->keep - 1);
         if (row->format == FIELD_GROUP)
             list_kept_rows(kept, row->rows, entry.bit_offset, entry.summary_offset);
         else
