@@ -8,7 +8,8 @@ string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
 set(WIRESHARK_SERIES ${WIRESHARK_SERIES} PARENT_SCOPE)
 
 # Objects, so that the fuzzers can link the same code. Each folder adds its own sources.
-add_library(decoders OBJECT envelope.c fields.c fields_register.c keymap.c link_speed.c plugin.c)
+add_library(decoders OBJECT
+  envelope.c envelope_fields.c fields.c fields_register.c keymap.c link_speed.c plugin.c)
 target_include_directories(decoders PUBLIC .)
 target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK)
 set_target_properties(decoders PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

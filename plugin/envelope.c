@@ -2,176 +2,11 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "envelope.h"
+#include "envelope_private.h"
 
 #include "text.h"
 
-#include <epan/expert.h>
-
-#define HEADER(member)                                                                             \
-    AT(offsetof(struct record_header, member), sizeof((struct record_header){0}.member))
-#define SECTION(member)                                                                            \
-    AT(offsetof(struct record_section, member), sizeof((struct record_section){0}.member))
-
-#define LAST_ERRNO 133
-#define KERNEL_ENOTSUPP 524 /* internal to the kernel, but drivers let it out */
 #define NS_PER_SECOND 1000000000
-
-typedef struct {
-    field_value version, byte_order, header_length, length, kind, flags, driver, pid, tid, fd;
-    field_value error, result, process, context, call;
-} header_values;
-
-typedef struct {
-    field_value tag, index, flags, length, full_length;
-} section_values;
-
-static const value_string byte_orders[] = {
-    {RECORD_LITTLE_ENDIAN, "Little-endian"},
-    {RECORD_BIG_ENDIAN, "Big-endian"},
-    {0, NULL},
-};
-
-static const value_string kinds[] = {
-    {RECORD_IOCTL, "ioctl"},         {RECORD_WRITE, "write"},
-    {RECORD_CM, "rdma_cm"},          {RECORD_ASYNC_EVENT, "async event"},
-    {RECORD_OPEN, "open"},           {RECORD_CLOSE, "close"},
-    {RECORD_LOST, "lost"},           {RECORD_UMAD_SEND, "umad_send"},
-    {RECORD_UMAD_RECV, "umad_recv"}, {0, NULL},
-};
-
-static const value_string tags[] = {
-    {RECORD_HOST, "Host"},
-    {RECORD_DEVICE, "Device"},
-    {RECORD_PROGRAM, "Program"},
-    {RECORD_REQUEST, "Request"},
-    {RECORD_REQUEST_AFTER, "Request after the call"},
-    {RECORD_INPUT, "Input"},
-    {RECORD_OUTPUT, "Output"},
-    {RECORD_MAD, "MAD"},
-    {RECORD_MEMLOCK, "Locked memory"},
-    {RECORD_PORT, "Port"},
-    {0, NULL},
-};
-
-static const field_flag record_flags[] = {
-    {0, "Unfinished", "unfinished"},
-    {1, "Keys redacted", "redacted"},
-    {2, "Calls left out", "filtered"},
-    {0},
-};
-
-static const field_flag section_flags[] = {
-    {0, "Bad pointer", "fault"},
-    {1, "Keys redacted", "redacted"},
-    {0},
-};
-
-/* All that every version of the format shares. */
-static const field_row preamble_rows[] = {
-    {HEADER(version), "Format version", "record.version", AS_DEC, KEEP(header_values, version)},
-    {HEADER(byte_order), "Byte order", "record.byte_order", AS_HEX_ENUM(byte_orders),
-     KEEP(header_values, byte_order)},
-    END_OF_ROWS,
-};
-
-static value_string errnos[LAST_ERRNO + 3];
-
-static const field_row header_rows[] = {
-    {HEADER(header_length), "Header length", "record.header_length", AS_DEC,
-     KEEP(header_values, header_length)},
-    {HEADER(length), "Length", "record.length", AS_DEC, KEEP(header_values, length)},
-    {HEADER(kind), "Kind", "record.kind", AS_ENUM(kinds), KEEP(header_values, kind)},
-    {HEADER(flags), "Flags", "record.flags", AS_FLAGS(record_flags), KEEP(header_values, flags)},
-    {HEADER(driver), "Driver ID", "record.driver", AS_DEC, KEEP(header_values, driver)},
-    {HEADER(pid), "Process ID", "pid", AS_DEC, KEEP(header_values, pid)},
-    {HEADER(tid), "Thread ID", "tid", AS_DEC, KEEP(header_values, tid)},
-    {HEADER(fd), "File descriptor", "fd", AS_SIGNED, KEEP(header_values, fd)},
-    {HEADER(process), "Process", "process", AS_HEX, KEEP(header_values, process),
-     .blurb = "Tells apart processes that share a process ID"},
-    {HEADER(context), "Context", "context", AS_HEX, KEEP(header_values, context),
-     .blurb = "One open of a device"},
-    {HEADER(call), "Call", "record.call", AS_DEC, KEEP(header_values, call)},
-    END_OF_ROWS,
-};
-
-/* Shown only for a call that returned. */
-static const field_row outcome_rows[] = {
-    {HEADER(error), "Error", "errno", AS_ENUM(errnos), KEEP(header_values, error)},
-    {HEADER(result), "Return value", "result", AS_SIGNED, KEEP(header_values, result)},
-    END_OF_ROWS,
-};
-
-static const field_row section_rows[] = {
-    {SECTION(tag), "Tag", "record.section.tag", AS_ENUM(tags), KEEP(section_values, tag)},
-    {SECTION(index), "Index", "record.section.index", AS_DEC, KEEP(section_values, index)},
-    {SECTION(flags), "Flags", "record.section.flags", AS_FLAGS(section_flags),
-     KEEP(section_values, flags)},
-    {SECTION(length), "Length", "record.section.length", AS_DEC, KEEP(section_values, length)},
-    {SECTION(full_length), "Length in the program", "record.section.full_length", AS_DEC,
-     KEEP(section_values, full_length)},
-    END_OF_ROWS,
-};
-
-enum {
-    HF_RECORD,
-    HF_SECTION,
-    HF_DATA,
-    HF_START,
-    HF_DURATION,
-    HF_UNFINISHED,
-    HF_LOST,
-    HF_HOST,
-    HF_DEVICE,
-    HF_PROGRAM,
-    HF_COUNT,
-};
-
-static const struct {
-    const char *name, *abbrev;
-    enum ftenum type;
-    int display;
-} loose_fields[HF_COUNT] = {
-    [HF_RECORD] = {"Record", "record", FT_NONE, BASE_NONE},
-    [HF_SECTION] = {"Section", "record.section", FT_NONE, BASE_NONE},
-    [HF_DATA] = {"Data", "record.data", FT_BYTES, BASE_NONE},
-    [HF_START] = {"Start", "start", FT_ABSOLUTE_TIME, ABSOLUTE_TIME_UTC},
-    [HF_DURATION] = {"Duration", "duration", FT_RELATIVE_TIME, BASE_NONE},
-    [HF_UNFINISHED] = {"Unfinished", "unfinished", FT_BOOLEAN, BASE_NONE},
-    [HF_LOST] = {"Records lost", "lost", FT_UINT64, BASE_DEC},
-    [HF_HOST] = {"Host", "host", FT_STRING, BASE_NONE},
-    [HF_DEVICE] = {"Device", "device_name", FT_STRING, BASE_NONE},
-    [HF_PROGRAM] = {"Program", "program", FT_STRING, BASE_NONE},
-};
-
-enum {
-    EI_CUT_SHORT,
-    EI_MALFORMED,
-    EI_OVER_LIMIT,
-    EI_UNKNOWN_VERSION,
-    EI_LOST,
-    EI_COUNT
-};
-
-static const struct {
-    const char *abbrev;
-    int group, severity;
-    const char *summary;
-} experts[EI_COUNT] = {
-    [EI_CUT_SHORT] = {"cut_short", PI_UNDECODED, PI_WARN, "The capture cut this record short"},
-    [EI_MALFORMED] = {"malformed", PI_MALFORMED, PI_ERROR, "Malformed record"},
-    [EI_OVER_LIMIT] = {"over_limit", PI_UNDECODED, PI_ERROR, "The record is past a stated limit"},
-    [EI_UNKNOWN_VERSION] = {"unknown_version", PI_UNDECODED, PI_WARN,
-                            "Unknown record version or kind"},
-    [EI_LOST] = {"records_lost", PI_SEQUENCE, PI_WARN, "The recorder lost records here"},
-};
-
-struct envelope_fields {
-    layout preamble, header, outcome, section;
-    int hf[HF_COUNT];
-    expert_field *ei;
-    int ett_record, ett_section;
-};
 
 /* One record being decoded. */
 typedef struct {
@@ -182,70 +17,6 @@ typedef struct {
     proto_tree *tree;
     envelope *record;
 } walk;
-
-const value_string *errno_names(void)
-{
-    if (errnos[0].strptr)
-        return errnos;
-
-    size_t count = 0;
-    errnos[count++] = (value_string){0, "Success"};
-    for (int number = 1; number <= LAST_ERRNO; number++) {
-        if (strerrorname_np(number))
-            errnos[count++] = (value_string){(uint32_t)number, strerrorname_np(number)};
-    }
-    errnos[count] = (value_string){KERNEL_ENOTSUPP, "ENOTSUPP"};
-    return errnos;
-}
-
-static void register_loose_fields(envelope_fields *fields, int proto, const char *prefix)
-{
-    wmem_allocator_t *scope = wmem_epan_scope();
-    hf_register_info *hf = wmem_alloc_array(scope, hf_register_info, HF_COUNT);
-    ei_register_info *ei = wmem_alloc_array(scope, ei_register_info, EI_COUNT);
-
-    for (size_t i = 0; i < HF_COUNT; i++) {
-        const char *abbrev = wmem_strdup_printf(scope, "%s.%s", prefix, loose_fields[i].abbrev);
-        fields->hf[i] = UNREGISTERED;
-        hf[i] = (hf_register_info){&fields->hf[i],
-                                   {loose_fields[i].name, abbrev, loose_fields[i].type,
-                                    loose_fields[i].display, NULL, 0, NULL, HFILL}};
-    }
-    proto_register_field_array(proto, hf, HF_COUNT);
-
-    fields->ei = wmem_alloc_array(scope, expert_field, EI_COUNT);
-    for (size_t i = 0; i < EI_COUNT; i++) {
-        const char *abbrev = wmem_strdup_printf(scope, "%s.%s", prefix, experts[i].abbrev);
-        fields->ei[i] = (expert_field)EI_INIT;
-        ei[i] = (ei_register_info){
-            &fields->ei[i],
-            {abbrev, experts[i].group, experts[i].severity, experts[i].summary, EXPFILL}};
-    }
-    expert_register_field_array(expert_register_protocol(proto), ei, EI_COUNT);
-}
-
-const envelope_fields *envelope_register(int proto, const char *prefix)
-{
-    envelope_fields *fields = wmem_new(wmem_epan_scope(), envelope_fields);
-    *fields = (envelope_fields){
-        .preamble = {prefix, .rows = preamble_rows},
-        .header = {prefix, .rows = header_rows},
-        .outcome = {prefix, .rows = outcome_rows},
-        .section = {prefix, .rows = section_rows},
-        .ett_record = UNREGISTERED,
-        .ett_section = UNREGISTERED,
-    };
-    int *etts[] = {&fields->ett_record, &fields->ett_section};
-
-    errno_names();
-    layout_register(proto, &fields->preamble);
-    layout_register(proto, &fields->header);
-    layout_register(proto, &fields->outcome);
-    layout_register(proto, &fields->section);
-    register_loose_fields(fields, proto, prefix);
-    proto_register_subtree_array(etts, G_N_ELEMENTS(etts));
-    return fields;
-}
 
 static void mark(packet_info *pinfo, proto_item *item, expert_field *kind, const char *format,
                  va_list arguments)
@@ -319,7 +90,7 @@ static bool dissect_preamble(const walk *state, header_values *values)
                        "Unknown record version %" PRIu64 ": this plugin reads version %d",
                        values->version.number, RECORD_VERSION);
     }
-    if (values->byte_order.seen && !try_val_to_str(values->byte_order.number, byte_orders))
+    if (values->byte_order.seen && !try_val_to_str(values->byte_order.number, record_byte_orders))
         return give_up(state, EI_MALFORMED, "Unknown byte order 0x%02" PRIx64,
                        values->byte_order.number);
     state->record->encoding =
@@ -407,9 +178,10 @@ static void add_section(const walk *state, const envelope_section *section)
                             (int)header.offset, (int)(header.length + data->length), ENC_NA);
     proto_tree *tree = proto_item_add_subtree(item, state->fields->ett_section);
     proto_item_append_text(
-        item, ": %s", val_to_str(state->pinfo->pool, section->header.tag, tags, "Unknown (%u)"));
+        item, ": %s",
+        val_to_str(state->pinfo->pool, section->header.tag, record_tags, "Unknown (%u)"));
     layout_dissect(&state->fields->section, &header, tree, NULL);
-    if (!try_val_to_str(section->header.tag, tags))
+    if (!try_val_to_str(section->header.tag, record_tags))
         add_data(state, tree, data->offset, data->length);
 }
 
@@ -488,7 +260,7 @@ bool envelope_dissect(const envelope_fields *fields, tvbuff_t *tvb, packet_info 
                               offsetof(struct record_header, result), 8, lost);
         return give_up(&state, EI_LOST, "The recorder lost %" PRIu64 " records here", lost);
     }
-    if (!try_val_to_str(record->header.kind, kinds))
+    if (!try_val_to_str(record->header.kind, record_kinds))
         return give_up(&state, EI_UNKNOWN_VERSION, "Unknown record kind %u", record->header.kind);
     return true;
 }
