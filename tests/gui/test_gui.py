@@ -157,7 +157,9 @@ def test_a_finding_shows_in_its_frame(desktop):
     """This is the README's picture."""
     frame = frames(sample("edited-faulty"), "ibmad.link.degraded")[0]
     with line_selected(desktop, "edited-faulty", frame, "both ends enable") as window:
-        desktop.copied(lambda: desktop.keys("ctrl+alt+shift+d"), "2x NDR, but both ends enable 4x NDR")
+        desktop.copied(
+            lambda: desktop.keys("ctrl+alt+shift+d"), "2x NDR, but both ends enable 4x NDR"
+        )
         desktop.screenshot("wireshark", window)
 
 
