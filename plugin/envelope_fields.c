@@ -44,6 +44,7 @@ static const field_flag record_flags[] = {
     {0, "Unfinished", "unfinished"},
     {1, "Keys redacted", "redacted"},
     {2, "Calls left out", "filtered"},
+    {3, "Continues a table", "continued"},
     {0},
 };
 

@@ -46,6 +46,8 @@ enum record_flag {
     RECORD_UNFINISHED = 1 << 0,
     RECORD_REDACTED = 1 << 1, /* keys were blanked */
     RECORD_FILTERED = 1 << 2, /* the user chose to leave out some control-path calls */
+    /* Further records of the SA table in the one before, which was too long for a frame. */
+    RECORD_CONTINUED = 1 << 3,
 };
 
 struct record_header {

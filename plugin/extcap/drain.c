@@ -64,7 +64,8 @@ static bool load(unsigned size_class, uint32_t index, bool finished)
     if (!call_parse(&call, copy, length))
         return false;
     call.header->call = slot->begun + 1;
-    call.header->flags = filter_is_active() ? RECORD_FILTERED : 0;
+    call.header->flags &= RECORD_CONTINUED;
+    call.header->flags |= filter_is_active() ? RECORD_FILTERED : 0;
     return true;
 }
 

@@ -11,8 +11,8 @@ import time
 import pytest
 from recording import CALLER, record, record_script
 
-from harness import fields
-from records import FILTERED, Kind, Tag, read_pcap
+from harness import fields, json_report
+from records import CONTINUED, FILTERED, Kind, Tag, read_pcap, write_pcap
 
 JUNK = b"\xdb" * 4
 
@@ -176,6 +176,24 @@ def test_mads_short_long_and_too_long(tmp_path):
     assert len(too_long.pack()) == 262144
     assert (old.find(Tag.OUTPUT), old.find(Tag.MAD)) == (b"O" * 56, b"o" * 256)
     assert not leaks(tmp_path)
+
+
+@pytest.mark.parametrize("call", ["send", "receive"])
+def test_a_table_longer_than_a_frame_is_whole_in_several(tmp_path, call):
+    script = f"""
+        head = struct.pack(">4B12xH6x3B17xH10x", 1, 3, 2, 0x92, 0x11, 1, 1, 7, 14)
+        nodes = (struct.pack(">H14xQ88x", n + 1, 0x1000 + n) for n in range(10_000))
+        {call}(open_umad(), bytes(64) + head + b"".join(nodes))
+    """
+    records = record_script(tmp_path, script)
+    assert [record.flags for record in records] == [0] + [CONTINUED] * 4
+
+    capture = write_pcap(tmp_path / "table.pcap", records)
+    rows = fields(capture, "ibmad.nodeinfo.node_guid", "_ws.expert.message")
+    guids = [int(guid, 16) for row in rows for guid in row["ibmad.nodeinfo.node_guid"].split(",")]
+    assert guids == list(range(0x1000, 0x1000 + 10_000))
+    assert not any(row["_ws.expert.message"] for row in rows)
+    assert len(json_report(capture, "ibmad,json")["nodes"]) == 10_000
 
 
 def test_a_device_that_cannot_be_opened(tmp_path):
