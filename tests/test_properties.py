@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 from collections import Counter
 from dataclasses import replace
@@ -17,7 +18,7 @@ from dataclasses import replace
 import pytest
 
 from decoded import decode, first_of_each_shape, registered_fields
-from harness import ROOT, SAMPLES, json_report, run_tshark, sample, tshark
+from harness import ROOT, SAMPLES, TSHARK, json_report, run_tshark, sample, tshark
 from records import Frame, read_pcap, write_pcap
 
 each_sample = pytest.mark.parametrize("capture", SAMPLES, ids=lambda path: path.name)
@@ -37,13 +38,15 @@ def is_mark(item):
 
 
 @each_sample
-def test_stock_fields_are_unchanged(capture):
+def test_stock_fields_are_unchanged(capture, tmp_path):
+    # The wrapper loads the plugins beside it, so a copy elsewhere is stock tshark.
+    stock = shutil.copy(TSHARK, tmp_path)
     arguments = ("-T", "pdml", "-J", "infiniband")
 
     def stock_fields(pdml):
         return re.findall(r'<packet>|<field name="infiniband.*', pdml)
 
-    alone = tshark(capture, *arguments, "--disable-protocol=ibmad", program="tshark")
+    alone = tshark(capture, *arguments, program=stock)
     assert stock_fields(tshark(capture, *arguments)) == stock_fields(alone)
 
 
