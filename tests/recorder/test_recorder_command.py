@@ -26,7 +26,7 @@ from recording import (
     steps,
 )
 
-from harness import BUILD, RDMADUMP, ROOT, TSHARK, TSHARK_ENVIRONMENT
+from harness import BUILD, RDMADUMP, ROOT, SANITIZED, TSHARK, TSHARK_ENVIRONMENT
 from records import UNFINISHED, read_records
 
 SOURCES = ROOT / "plugin" / "extcap"
@@ -216,6 +216,7 @@ def test_ending_a_live_capture_ends_the_command(tmp_path, ending):
     assert not is_running(int(log.read_text()))
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitized tshark has no extcap interfaces")
 def test_tshark_captures_from_the_interface():
     command = f"extcap.rdmadump.command:LD_PRELOAD={FAKE_KERNEL} {CALLER} calls 3"
     line = [TSHARK, "-i", "rdmadump", "-o", command, "-T", "fields", "-e", "uverbs.verb"]
