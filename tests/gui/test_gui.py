@@ -21,7 +21,6 @@ WIDTH, HEIGHT, REPORT_HEIGHT = 1400, 880, 520
 FIRST_PACKET = (900, 125)
 COPY_BUTTON = (WIDTH - 235, REPORT_HEIGHT - 27)
 APPLY_BUTTON = (WIDTH - 50, REPORT_HEIGHT - 57)
-LINKS_IN_MENU = 15
 
 WINDOWS = [
     ("edited-faulty", "ibmad,links", "Links"),
@@ -67,6 +66,16 @@ def report_rows(desktop, title, wanted, apply=False):
     rows = desktop.copied(copy, wanted)
     desktop.screenshot(title.lower().replace(" ", "-"), window)
     return rows
+
+
+def open_from_menu(desktop, title):
+    """Our entries are around the fifteenth under Statistics, depending on the version."""
+    for steps in range(15, 20):
+        desktop.keys("alt+s", *["Down"] * steps, "Return")
+        if title in desktop.run("xdotool", "getwindowname", desktop.window("RDMA ")):
+            return
+        desktop.keys("Escape", "sleep", "1")
+    pytest.fail(f"{title} is not in the Statistics menu")
 
 
 def expect_frame(desktop, number):
@@ -121,7 +130,7 @@ def test_reload_and_a_new_name_map(desktop):
         main_window(desktop, capture.name)
         desktop.keys("ctrl+r")
         expect_frame(desktop, 1)
-        desktop.keys("alt+s", *["Down"] * LINKS_IN_MENU, "Return")
+        open_from_menu(desktop, "RDMA Links")
         assert report_rows(desktop, "Links", "RDMA Links") == before
 
         main_window(desktop, capture.name)
