@@ -143,7 +143,7 @@ def test_reload_and_a_new_name_map(desktop):
         desktop.type("IBMAD")
         desktop.click(dialog, 380, 78)
         desktop.type(f"{name_map}\t")
-        desktop.click(dialog, 675, 577)
+        desktop.keys("shift+Tab", "Return")
         after = report_rows(desktop, "Links", "renamed", apply=True)
         assert len(after.splitlines()) == len(before.splitlines())
 
