@@ -21,7 +21,7 @@ include(GNUInstallDirs)
 set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
 if(RDMASHARK_RECORDER)
-  add_subdirectory(plugin/extcap)
+  add_subdirectory(plugin/rdmadump)
 endif()
 if(RDMASHARK_PLUGIN)
   add_subdirectory(plugin)

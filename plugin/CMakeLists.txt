@@ -7,18 +7,13 @@ endif()
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
 set(WIRESHARK_SERIES ${WIRESHARK_SERIES} PARENT_SCOPE)
 
-# Objects, so that the fuzzers can link the same code. Each folder adds its own sources.
-add_library(decoders OBJECT
-  envelope.c envelope_fields.c fields.c fields_register.c keymap.c link_speed.c plugin.c)
+# Objects, so that the fuzzers can link the same code.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  abi/*.c base/*.c dissect/*.c model/*.c checks/*.c reports/*.c protocols/*.c)
+add_library(decoders OBJECT plugin.c ${sources})
 target_include_directories(decoders PUBLIC .)
-target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK)
+target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK m)
 set_target_properties(decoders PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
-add_subdirectory(mad)
-add_subdirectory(fabric)
-add_subdirectory(uverbs)
-add_subdirectory(verbs)
-file(GLOB reports CONFIGURE_DEPENDS stats/*.c)
-target_sources(decoders PRIVATE ${reports})
 
 add_library(rdmashark MODULE)
 target_link_libraries(rdmashark PRIVATE decoders)

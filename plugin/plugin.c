@@ -2,11 +2,11 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "compat.h"
+#include "base/compat.h"
 
-#include "fields.h"
-#include "mad/ibmad.h"
-#include "uverbs/uverbs.h"
+#include "base/fields.h"
+#include "protocols/ibmad.h"
+#include "protocols/uverbs.h"
 
 WS_DLL_PUBLIC_DEF const char plugin_version[] = RDMASHARK_VERSION;
 WS_DLL_PUBLIC_DEF const int plugin_want_major = WIRESHARK_VERSION_MAJOR;

@@ -4,7 +4,7 @@
  */
 #include "file_scope.h"
 
-#include "compat.h"
+#include "base/compat.h"
 
 #define MAX_ROUTINES 16
 

@@ -6,7 +6,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "compat.h"
+#include "base/compat.h"
 
 #include <epan/column-info.h>
 #include <epan/column.h>
@@ -23,8 +23,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "abi/record.h"
 #include "file_scope.h"
-#include "record.h"
 
 #define FRAME_HEADER_LENGTH 4
 #define MAX_FRAMES 512

@@ -3,7 +3,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "compat.h"
+#include "base/compat.h"
 
 #include <epan/conversation_filter.h>
 #include <epan/tap.h>

@@ -29,7 +29,7 @@ from recording import (
 from harness import BUILD, RDMADUMP, ROOT, SANITIZED, TSHARK, TSHARK_ENVIRONMENT
 from records import UNFINISHED, read_records
 
-SOURCES = ROOT / "plugin" / "extcap"
+SOURCES = ROOT / "plugin" / "rdmadump"
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_installed_under_an_awkward_prefix_and_started_through_a_link(tmp_path):
     prefix = tmp_path / "my tools:1"
     # This folder's own script, since cmake --install also writes a manifest into the build tree.
     settings = (f"-DCMAKE_INSTALL_PREFIX={prefix}", "-DCOMPONENT=rdmadump")
-    installed = run("cmake", *settings, "-P", BUILD / "plugin/extcap/cmake_install.cmake")
+    installed = run("cmake", *settings, "-P", BUILD / "plugin/rdmadump/cmake_install.cmake")
     assert installed.returncode == 0, installed.stderr
     (tmp_path / "link").symlink_to(prefix / "bin" / "rdmadump")
     done = run(tmp_path / "link", "-qw", tmp_path / "run.pcap", CALLER, "family", FAKE_KERNEL)
@@ -174,14 +174,14 @@ def test_the_library_needs_only_libc():
 def test_every_option_is_in_the_manual_and_the_completion():
     options = set(re.findall(r"--[a-z][a-z-]+", run(RDMADUMP, "--help").stdout))
     assert "--redact-keys" in options
-    for text in (SOURCES / "rdmadump.1", SOURCES / "completion.bash", ROOT / "docs/recording.md"):
+    for text in (SOURCES / "rdmadump.1", SOURCES / "rdmadump.bash", ROOT / "docs/recording.md"):
         words = set(re.findall(r"--[a-z-]+", text.read_text().replace("\\-", "-")))
         assert options <= words, text
     assert re.match(r"rdmadump \d+\.\d+", run(RDMADUMP, "--version").stdout)
 
 
 def test_completing_a_list_of_verbs():
-    script = f"""source {SOURCES}/completion.bash; COMP_WORDS=({RDMADUMP} -e reg_mr,modify_q)
+    script = f"""source {SOURCES}/rdmadump.bash; COMP_WORDS=({RDMADUMP} -e reg_mr,modify_q)
                  COMP_CWORD=2; _rdmadump; echo "${{COMPREPLY[@]}}" """
     assert run("bash", "-c", script).stdout == "reg_mr,modify_qp\n"
 

@@ -1,0 +1,110 @@
+/* What the files that decode a MAD share.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_MAD_DECODER_H
+#define RDMASHARK_MAD_DECODER_H
+
+#include "protocols/ibmad.h"
+
+#include <epan/expert.h>
+
+#define MAD_SIZE 256U
+#define MAD_HEADER_SIZE 24U
+
+typedef struct mad_decoder mad_decoder;
+
+/* An attribute of one class. A list ends with {0}. */
+typedef struct {
+    uint16_t id;
+    const char *name;
+    layout *table; /* NULL shows the attribute as bytes */
+    attribute_kind kind;
+    /* How much of it means something in a Get. */
+    unsigned query_length;
+    /* Adds what rows cannot, such as a part whose layout depends on a value. It runs only for the
+     * tree and the Info column. `tree` may be NULL. */
+    void (*explain)(mad_decoder *decoder, const field_span *span, proto_tree *tree);
+} mad_attribute;
+
+typedef struct {
+    const char *name;
+    const mad_attribute *attributes;
+    /* Decodes what follows the common header, and completes the summary. */
+    void (*decode)(mad_decoder *decoder);
+    /* Decodes what needs the state to have seen the MAD first. */
+    void (*finish)(mad_decoder *decoder);
+} mad_class;
+
+struct mad_decoder {
+    tvbuff_t *tvb;
+    packet_info *pinfo;
+    proto_tree *tree; /* the protocol's own; NULL when there is none */
+    bool redacted;
+    const mad_class *class;         /* NULL when unknown */
+    const mad_attribute *attribute; /* NULL when unknown */
+    mad_summary mad;
+    attribute_values *values; /* room for the attribute's kept rows */
+    frame_state *frame;
+    const char *remark; /* for the Info column */
+};
+
+extern int proto_ibmad;
+
+/* ibmad.c */
+void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
+                 bool redacted);
+/* Of the MAD, however much of it was captured. */
+unsigned mad_full_length(const mad_origin *origin);
+field_span mad_span(const mad_decoder *decoder, unsigned offset, unsigned length);
+/* Decodes the one attribute that a MAD carries. */
+void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length);
+/* Shows the attribute at `span` in a subtree, which it returns, and keeps its values. */
+proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, proto_tree *tree);
+void mad_add_bytes(mad_decoder *decoder, const field_span *span);
+void mad_mark_malformed(const mad_decoder *decoder, const char *why);
+void mad_mark_over_limit(const mad_decoder *decoder, const char *what, unsigned limit);
+
+/* classes.c */
+extern const value_string class_names[];
+extern const value_string method_names[];
+void classes_register(void);
+const mad_class *class_find(unsigned mgmt_class);
+const mad_attribute *class_attribute(const mad_class *class, unsigned id);
+/* The status in words. */
+const char *status_text(wmem_allocator_t *scope, unsigned mgmt_class, unsigned status);
+
+/* derived.c */
+void derived_register(void);
+/* Adds what the state knows of the frame: its transaction, node, link and findings. */
+void derived_add(const mad_decoder *decoder);
+void derived_add_link(tvbuff_t *tvb, proto_tree *tree, link_status link);
+
+/* info_column.c */
+void info_column_set(const mad_decoder *decoder);
+
+/* smp.c */
+void smp_register(void);
+void smp_decode(mad_decoder *decoder);
+/* "0,1,7" */
+const char *smp_route_text(const mad_decoder *decoder);
+extern const mad_attribute smp_attributes[];
+
+/* sa.c */
+void sa_register(void);
+void sa_decode(mad_decoder *decoder);
+void sa_finish(mad_decoder *decoder);
+/* For other classes that have an RMPP header. */
+void vendor_decode(mad_decoder *decoder);
+extern const mad_attribute sa_attributes[];
+
+/* perf.c */
+void perf_decode(mad_decoder *decoder);
+extern const mad_attribute perf_attributes[];
+
+/* wire.c, umad.c */
+void wire_register(void);
+void wire_handoff(void);
+void umad_register(void);
+
+#endif

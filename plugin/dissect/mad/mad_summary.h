@@ -1,0 +1,214 @@
+/* What the decoders tell the fabric's state about one MAD.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_FABRIC_SUMMARY_H
+#define RDMASHARK_FABRIC_SUMMARY_H
+
+#include "base/fields.h"
+
+#define SECONDS(count) ((int64_t)(count)*1000000000)
+
+/* The initial path has 64 bytes, of which the first is not a hop. */
+#define MAX_HOPS 63
+
+enum mad_class {
+    CLASS_SMP_LID = 0x01,
+    CLASS_SA = 0x03,
+    CLASS_PERF = 0x04,
+    CLASS_CM = 0x07,
+    CLASS_SMP_DIRECTED = 0x81,
+};
+
+enum mad_method {
+    METHOD_GET = 0x01,
+    METHOD_SET = 0x02,
+    METHOD_SEND = 0x03,
+    METHOD_TRAP = 0x05,
+    METHOD_REPORT = 0x06,
+    METHOD_TRAP_REPRESS = 0x07,
+    METHOD_GET_TABLE = 0x12,
+    METHOD_GET_TRACE_TABLE = 0x13,
+    METHOD_GET_MULTI = 0x14,
+    METHOD_DELETE = 0x15,
+    METHOD_RESPONSE = 0x80,
+};
+
+enum node_type {
+    NODE_UNKNOWN,
+    NODE_CA,
+    NODE_SWITCH,
+    NODE_ROUTER
+};
+enum port_state {
+    PORT_DOWN = 1,
+    PORT_INIT,
+    PORT_ARMED,
+    PORT_ACTIVE
+};
+enum phys_state {
+    PHYS_DISABLED = 3,
+    PHYS_LINK_UP = 5
+};
+
+typedef enum {
+    ROLE_NONE, /* expects no answer and is none: CM, or an RMPP acknowledgement */
+    ROLE_REQUEST,
+    ROLE_RESPONSE,
+    ROLE_TIMEOUT, /* a request that the kernel handed back unanswered */
+} mad_role;
+
+typedef enum {
+    SEEN_ON_WIRE,
+    SEEN_SENT,
+    SEEN_RECEIVED
+} mad_medium;
+
+/* The attributes that the state cares about, and so the member of attribute_values in use. */
+typedef enum {
+    ATTRIBUTE_OTHER,
+    ATTRIBUTE_NODE_DESCRIPTION,
+    ATTRIBUTE_NODE_INFO,
+    ATTRIBUTE_SWITCH_INFO,
+    ATTRIBUTE_PORT_INFO,
+    ATTRIBUTE_PORT_INFO_EXTENDED,
+    ATTRIBUTE_MLNX_PORT_INFO,
+    ATTRIBUTE_PKEY_TABLE,
+    ATTRIBUTE_SM_INFO,
+    ATTRIBUTE_PERF_CLASS_INFO,
+    ATTRIBUTE_COUNTERS,
+    ATTRIBUTE_COUNTERS_EXTENDED,
+    ATTRIBUTE_NODE_RECORD,
+    ATTRIBUTE_PORT_RECORD,
+    ATTRIBUTE_LINK_RECORD,
+} attribute_kind;
+
+typedef struct {
+    field_value type, port_count, guid, port_guid, local_port, description;
+} node_values;
+
+typedef struct {
+    field_value lid, lmc, capability_mask, capability_mask2, local_port, state, phys_state, mtu;
+    field_value width_active, width_enabled, width_supported;
+    field_value speed_active, speed_enabled, speed_supported;
+    field_value ext_active, ext_enabled, ext_supported;
+    field_value ext2_active, ext2_enabled, ext2_supported;
+} port_values;
+
+typedef struct {
+    field_value supported, enabled, active;
+} mlnx_values;
+
+typedef struct {
+    field_value guid, state;
+} sm_values;
+
+typedef enum {
+    COUNTER_SYMBOL_ERRORS,
+    COUNTER_LINK_RECOVERIES,
+    COUNTER_LINK_DOWNED,
+    COUNTER_RCV_ERRORS,
+    COUNTER_REMOTE_PHYSICAL_ERRORS,
+    COUNTER_RELAY_ERRORS,
+    COUNTER_XMIT_DISCARDS,
+    COUNTER_XMIT_CONSTRAINT_ERRORS,
+    COUNTER_RCV_CONSTRAINT_ERRORS,
+    COUNTER_LINK_INTEGRITY_ERRORS,
+    COUNTER_BUFFER_OVERRUNS,
+    COUNTER_VL15_DROPPED,
+    ERROR_COUNTERS,
+} error_counter;
+
+typedef struct {
+    field_value port, errors[ERROR_COUNTERS], xmit_packets;
+} counter_values;
+
+typedef struct {
+    field_value lid;
+    node_values node;
+} node_record_values;
+
+typedef struct {
+    field_value lid, number;
+    port_values port;
+} port_record_values;
+
+typedef struct {
+    field_value from_lid, from_port, to_port, to_lid;
+} link_record_values;
+
+typedef union {
+    node_values node;
+    port_values port;
+    mlnx_values mlnx;
+    sm_values sm;
+    counter_values counters;
+    node_record_values node_record;
+    port_record_values port_record;
+    link_record_values link_record;
+} attribute_values;
+
+/* Where a MAD was seen. */
+typedef struct {
+    mad_medium medium;
+    uint16_t source_lid, destination_lid; /* 0 when not known */
+    /* On the wire */
+    uint32_t interface;
+    uint64_t endpoints; /* RoCE: stands for the pair of addresses, in either order */
+    /* On a host */
+    const char *host, *device;
+    uint32_t port;
+    uint64_t process, context;
+    uint32_t retries; /* that the kernel makes before it reports a timeout */
+    uint32_t length;  /* as the program had it; a long SA answer comes whole */
+    bool timed_out;
+    bool not_sent; /* the kernel refused it */
+} mad_origin;
+
+typedef struct {
+    field_value mgmt_class, method, status, tid, attr_id, attr_mod;
+    field_value hop_pointer, hop_count, dr_slid, dr_dlid;
+} header_values;
+
+typedef struct {
+    uint32_t frame;
+    int64_t time; /* nanoseconds */
+    mad_origin origin;
+    header_values header;
+    mad_role role;
+    const uint8_t *path; /* NULL unless a whole directed route was captured */
+    attribute_kind kind;
+    const attribute_values *values; /* NULL unless the MAD carries the whole attribute */
+    field_value port_select;        /* PerfMgt names the port in a request too */
+    bool cut_short;
+} mad_summary;
+
+static inline bool is_unicast_lid(uint64_t lid)
+{
+    return lid > 0 && lid < 0xc000;
+}
+
+/* Whether the recorded program is the one that was asked. */
+static inline bool mad_is_served(const mad_summary *mad)
+{
+    return mad->origin.medium == (mad->role == ROLE_REQUEST ? SEEN_RECEIVED : SEEN_SENT);
+}
+
+/* Stands for the first `hops` hops of a directed route; 0 for none. */
+static inline uint64_t route_digest(const mad_summary *mad, uint64_t hops)
+{
+    uint64_t digest = 0;
+
+    for (unsigned i = 1; mad->path && i <= hops; i++)
+        digest = digest * 257 + mad->path[i] + 1;
+    return digest;
+}
+
+static inline bool is_smp(const mad_summary *mad)
+{
+    uint64_t mgmt_class = mad->header.mgmt_class.number;
+
+    return mgmt_class == CLASS_SMP_LID || mgmt_class == CLASS_SMP_DIRECTED;
+}
+
+#endif

@@ -1,0 +1,246 @@
+/* Nodes, ports and links.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "fabric.h"
+
+#include "base/text.h"
+#include "name_map.h"
+
+#include <inttypes.h>
+
+fabric_model fabric;
+
+/* Every MAD walks a few nodes and ports. Among the frames' state they would be spread over ten
+ * times as many pages of memory. */
+static wmem_allocator_t *graph_scope;
+
+void model_close(void)
+{
+    if (graph_scope)
+        wmem_destroy_allocator(graph_scope);
+    graph_scope = NULL;
+    fabric = (fabric_model){0};
+}
+
+void model_reset(void)
+{
+    wmem_allocator_t *scope = wmem_file_scope();
+
+    model_close();
+    graph_scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK_FAST);
+    fabric = (fabric_model){
+        .nodes = wmem_array_new(scope, sizeof(void *)),
+        .findings = wmem_array_new(scope, sizeof(void *)),
+        .vantages = wmem_array_new(scope, sizeof(void *)),
+        .by_guid = keymap_new(scope),
+        .by_port_guid = keymap_new(scope),
+    };
+}
+
+static fabric_node *add_node(const char *label)
+{
+    fabric_node *node = wmem_new0(graph_scope, fabric_node);
+
+    node->id = wmem_array_get_count(fabric.nodes);
+    node->label = label;
+    wmem_array_append(fabric.nodes, (const void *)&node, 1);
+    return node;
+}
+
+fabric_node *node_new_unidentified(char *label)
+{
+    if (fabric.unidentified >= MAX_UNIDENTIFIED_NODES) {
+        wmem_free(wmem_file_scope(), label);
+        return NULL;
+    }
+    fabric.unidentified++;
+    return add_node(label);
+}
+
+fabric_node *node_new(uint64_t guid)
+{
+    const char *name = name_map_find(guid);
+    fabric_node *node =
+        add_node(name ? name : wmem_strdup_printf(wmem_file_scope(), "0x%016" PRIx64, guid));
+
+    node->guid = guid;
+    node->identified = true;
+    node->name = name;
+    return node;
+}
+
+static void set_description(fabric_node *node, const char *description)
+{
+    node->description = description;
+    if (description[0] && !(node->identified && name_map_find(node->guid)))
+        node->label = node->name = description;
+}
+
+void node_describe(fabric_node *node, const field_value *description)
+{
+    char *text = text_from_bytes(NULL, description->bytes, description->length);
+
+    /* Earlier frames keep pointing at the old text. */
+    if (!node->description || strcmp(text, node->description) != 0)
+        set_description(node, wmem_strdup(wmem_file_scope(), text));
+    wmem_free(NULL, text);
+}
+
+fabric_node *node_resolve(fabric_node *node)
+{
+    return node && node->same_as ? node->same_as : node;
+}
+
+/* Where the port is in the node's list, or where it belongs. */
+static unsigned port_place(const fabric_node *node, unsigned number)
+{
+    unsigned low = 0;
+    unsigned high = node->ports_used;
+
+    if (number < high && node->ports[number]->number == number)
+        return number;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (node->ports[middle]->number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+fabric_port *node_find_port(const fabric_node *node, unsigned number)
+{
+    unsigned place = port_place(node, number);
+
+    return place < node->ports_used && node->ports[place]->number == number ? node->ports[place]
+                                                                            : NULL;
+}
+
+static fabric_port *insert_port(fabric_node *node, fabric_port *port)
+{
+    unsigned place = port_place(node, port->number);
+    unsigned used = node->ports_used++;
+
+    /* The list is full whenever its length is a power of two. */
+    if ((used & (used - 1)) == 0)
+        node->ports = wmem_realloc(graph_scope, node->ports, MAX(used * 2, 1) * sizeof(void *));
+    memmove(node->ports + place + 1, node->ports + place, (used - place) * sizeof(void *));
+    node->ports[place] = port;
+    port->node = node;
+    return port;
+}
+
+fabric_port *node_port(fabric_node *node, unsigned number)
+{
+    fabric_port *port = node_find_port(node, number);
+
+    if (port)
+        return port;
+    port = wmem_new0(graph_scope, fabric_port);
+    port->number = (uint16_t)number;
+    return insert_port(node, port);
+}
+
+static void merge_port(fabric_port *from, fabric_port *into)
+{
+    if (!into->peer && from->peer) {
+        into->peer = from->peer;
+        into->linked = from->linked;
+    }
+    if (from->peer && from->peer->peer == from)
+        from->peer->peer = into;
+    for (size_t i = 0; i < G_N_ELEMENTS(into->counters); i++) {
+        if (!into->counters[i])
+            into->counters[i] = from->counters[i];
+    }
+    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+        if (!into->open[kind])
+            into->open[kind] = from->open[kind];
+    }
+    /* The table of LIDs may still point here. */
+    from->node = into->node;
+    from->lid_settled = false;
+}
+
+void node_merge(fabric_node *from, fabric_node *into)
+{
+    for (unsigned i = 0; i < from->ports_used; i++) {
+        fabric_port *port = from->ports[i];
+
+        if (port->number == 0 && into->type != NODE_SWITCH)
+            port->number = port->answered_as ? port->answered_as : NO_PORT;
+
+        fabric_port *known = node_find_port(into, port->number);
+        if (known)
+            merge_port(port, known);
+        else if (port->number != NO_PORT)
+            insert_port(into, port);
+        else
+            port->node = into;
+    }
+    if (from->description && !into->description)
+        set_description(into, from->description);
+    from->ports_used = 0;
+    from->same_as = into;
+    fabric.unidentified--;
+    fabric.revision++;
+}
+
+/* An unidentified node may be a second name for any other, so its links are only signposts:
+ * they are never taken away, and never displace a link between identified nodes. */
+static void point_at(fabric_port *port, fabric_port *peer, moment now)
+{
+    fabric_port *old = port->peer;
+
+    if (old && old != peer && old->peer == port && old->node->identified)
+        old->peer = NULL;
+    fabric.revision += old != peer;
+    port->judged &= old == peer;
+    port->peer = peer;
+    port->linked = now;
+}
+
+void ports_link(fabric_port *from, fabric_port *to, moment now)
+{
+    point_at(from, to, now);
+    if (from->node->identified || !to->peer || !to->peer->node->identified)
+        point_at(to, from, now);
+}
+
+fabric_port *port_peer(const fabric_port *port)
+{
+    if (port->reading.state == PORT_DOWN && port->read.frame > port->linked.frame)
+        return NULL;
+    return port->peer;
+}
+
+const capabilities *port_capabilities(const fabric_port *port)
+{
+    const fabric_node *node = port->node;
+
+    if (node->type == NODE_SWITCH) {
+        const fabric_port *management = node_find_port(node, 0);
+        return management && management->read.frame ? &management->reading.own : NULL;
+    }
+    return node->type == NODE_UNKNOWN ? own_capabilities(&port->reading) : &port->reading.own;
+}
+
+link_status port_status(const fabric_port *port)
+{
+    link_status status = link_status_of(&port->reading, port_capabilities(port));
+
+    if (port->node->type == NODE_SWITCH) {
+        const fabric_port *management = node_find_port(port->node, 0);
+        status.lid = management ? management->reading.lid : 0;
+    }
+    return status;
+}
+
+unsigned port_physical_number(const fabric_port *port)
+{
+    if (port->number == 0)
+        return port->node->type != NODE_SWITCH && port->answered_as ? port->answered_as : NO_PORT;
+    return port->number == ALL_PORTS ? NO_PORT : port->number;
+}

@@ -1,0 +1,120 @@
+/* How explanations and reports spell the kernel's numbers.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "verbs_text.h"
+
+#include "dissect/record/envelope.h"
+
+#include <epan/to_str.h>
+
+static const struct {
+    const char *name, *abbrev;
+} types[VERBS_TYPE_COUNT] = {
+    [VERBS_PD] = {"PD", "pd"},
+    [VERBS_COMP_CHANNEL] = {"Completion channel", "comp_channel"},
+    [VERBS_CQ] = {"CQ", "cq"},
+    [VERBS_QP] = {"QP", "qp"},
+    [VERBS_SRQ] = {"SRQ", "srq"},
+    [VERBS_AH] = {"AH", "ah"},
+    [VERBS_MR] = {"MR", "mr"},
+    [VERBS_MW] = {"MW", "mw"},
+    [VERBS_FLOW] = {"Flow", "flow"},
+    [VERBS_XRCD] = {"XRCD", "xrcd"},
+    [VERBS_RWQ_IND_TBL] = {"Indirection table", "rwq_ind_tbl"},
+    [VERBS_WQ] = {"WQ", "wq"},
+    [VERBS_FLOW_ACTION] = {"Flow action", "flow_action"},
+    [VERBS_DM] = {"Device memory", "dm"},
+    [VERBS_COUNTERS] = {"Counters", "counters"},
+    [VERBS_ASYNC_EVENT] = {"Event descriptor", "async_event"},
+    [VERBS_DMAH] = {"DMA handle", "dmah"},
+    [VERBS_DMABUF] = {"DMA-BUF", "dmabuf"},
+    [VERBS_COMP_CNTR] = {"Completion counter", "comp_cntr"},
+    [VERBS_CM_ID] = {"CM ID", "cm_id"},
+};
+
+const char *verbs_type_name(verbs_type type)
+{
+    return types[type].name;
+}
+
+const char *verbs_type_abbrev(verbs_type type)
+{
+    return types[type].abbrev;
+}
+
+const char *verbs_name_in(wmem_allocator_t *scope, uint64_t number, const value_string *names)
+{
+    const char *name = number <= UINT32_MAX ? try_val_to_str((uint32_t)number, names) : NULL;
+
+    return name ? name : wmem_strdup_printf(scope, "unknown (%" PRIu64 ")", number);
+}
+
+const char *verbs_errno_name(wmem_allocator_t *scope, int32_t error)
+{
+    return verbs_name_in(scope, (uint32_t)error, errno_names());
+}
+
+const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state)
+{
+    static const value_string names[] = {
+        {QPS_RESET, "RESET"}, {QPS_INIT, "INIT"}, {QPS_RTR, "RTR"}, {QPS_RTS, "RTS"},
+        {QPS_SQD, "SQD"},     {QPS_SQE, "SQE"},   {QPS_ERR, "ERR"}, {0, NULL},
+    };
+
+    return verbs_name_in(scope, state, names);
+}
+
+const char *verbs_qp_type_name(wmem_allocator_t *scope, uint64_t type)
+{
+    static const value_string names[] = {
+        {QPT_RC, "RC"},
+        {QPT_UC, "UC"},
+        {QPT_UD, "UD"},
+        {QPT_RAW_PACKET, "raw packet"},
+        {QPT_XRC_INI, "XRC send"},
+        {QPT_XRC_TGT, "XRC receive"},
+        {QPT_DRIVER, "driver"},
+        {0, NULL},
+    };
+
+    return verbs_name_in(scope, type, names);
+}
+
+const char *verbs_mtu_name(wmem_allocator_t *scope, uint64_t code)
+{
+    static const value_string names[] = {
+        {1, "256"}, {2, "512"}, {3, "1024"}, {4, "2048"}, {5, "4096"}, {0, NULL},
+    };
+
+    return verbs_name_in(scope, code, names);
+}
+
+const char *verbs_gid_text(wmem_allocator_t *scope, const uint8_t *gid)
+{
+    address as_ipv6 = ADDRESS_INIT(AT_IPv6, VERBS_GID_LENGTH, gid);
+
+    return address_to_str(scope, &as_ipv6);
+}
+
+const char *verbs_size_text(wmem_allocator_t *scope, uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    unsigned unit = 0;
+
+    for (; bytes && bytes % 1024 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    return wmem_strdup_printf(scope, "%" PRIu64 " %s", bytes, units[unit]);
+}
+
+const char *verbs_object_text(wmem_allocator_t *scope, const verbs_object *object)
+{
+    if (object->qpn.in && object->qp_type.in)
+        return wmem_strdup_printf(
+            scope, "%s QP %u", verbs_qp_type_name(scope, object->qp_type.value), object->qpn.value);
+    if (object->length)
+        return wmem_strdup_printf(scope, "%s %u (%s)", verbs_type_name(object->type),
+                                  object->handle, verbs_size_text(scope, object->length));
+    return wmem_strdup_printf(scope, "%s%s %u", verbs_type_name(object->type),
+                              object->type == VERBS_QP ? " with handle" : "", object->handle);
+}

@@ -1,0 +1,46 @@
+# rdmadump and its preload library. They need libc and libpcap, and nothing of Wireshark's.
+find_path(PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
+find_library(PCAP_LIBRARY pcap REQUIRED)
+find_package(Threads REQUIRED)
+include_directories(..)
+
+add_library(rdmadump-preload MODULE
+  preload/cm_commands.c preload/descriptors.c preload/entry.c preload/exec.c preload/hooks.c
+  preload/messages.c preload/next.c preload/peek.c preload/process.c preload/system.c
+  preload/uverbs_commands.c)
+set_target_properties(rdmadump-preload PROPERTIES
+  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# It defines open and read, which these macros rename or wrap, and it is loaded into programs
+# that have no sanitizer runtime.
+target_compile_options(rdmadump-preload PRIVATE -fno-sanitize=all)
+set_source_files_properties(preload/hooks.c PROPERTIES
+  COMPILE_OPTIONS "-U_FORTIFY_SOURCE;-U_FILE_OFFSET_BITS;-U_TIME_BITS")
+# Lazy binding would run the dynamic loader inside a signal handler or a child of vfork.
+target_link_options(rdmadump-preload PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:-z,defs)
+target_link_libraries(rdmadump-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+set(library_folder ${CMAKE_INSTALL_LIBDIR}/rdmadump)
+file(RELATIVE_PATH library_from_binary
+  ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rdmadump)
+
+add_executable(rdmadump
+  call.c capture.c command.c drain.c extcap.c filter.c main.c options.c output.c program.c
+  redact.c summary.c verbs.c writer.c)
+set_target_properties(rdmadump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(rdmadump PRIVATE _FILE_OFFSET_BITS=64
+  LIBRARY_NAME="$<TARGET_FILE_NAME:rdmadump-preload>"
+  LIBRARY_FROM_BINARY="${library_from_binary}")
+target_include_directories(rdmadump PRIVATE ${PCAP_INCLUDE_DIR})
+target_link_libraries(rdmadump PRIVATE ${PCAP_LIBRARY})
+add_dependencies(rdmadump rdmadump-preload)
+if(RDMASHARK_SANITIZE)
+  # Static, since the tests start it with other libraries preloaded.
+  target_compile_options(rdmadump PRIVATE ${SANITIZERS})
+  target_link_options(rdmadump PRIVATE ${SANITIZERS} -static-libasan -static-libubsan)
+endif()
+
+install(TARGETS rdmadump RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT rdmadump)
+install(TARGETS rdmadump-preload LIBRARY DESTINATION ${library_folder} COMPONENT rdmadump)
+install(FILES rdmadump.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT rdmadump)
+install(FILES rdmadump.bash RENAME rdmadump
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT rdmadump)

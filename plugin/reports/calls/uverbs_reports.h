@@ -1,0 +1,57 @@
+/* The -z uverbs reports. Each is a part that keeps its own data for each host or process, and
+ * shows it as text or as JSON. Parts copy what they keep: a window outlives the file.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_STATS_UVERBS_H
+#define RDMASHARK_STATS_UVERBS_H
+
+#include "model/objects/verbs_text.h"
+#include "reports/report.h"
+
+#include <wsutil/json_dumper.h>
+
+typedef struct {
+    const char *host;
+    const char *program;
+    const char *label; /* "app[100]" */
+    uint32_t pid;
+    uint64_t id;
+    uint32_t number; /* a key for this process, within the run */
+} uverbs_origin;
+
+/* What every report knows of the frames that it was given. */
+typedef struct uverbs_roster uverbs_roster;
+
+typedef struct {
+    const char *json_key;
+    void *(*create)(wmem_allocator_t *scope);
+    void (*packet)(void *state, const uverbs_origin *origin, uint32_t frame_number,
+                   const verbs_tapped *tapped);
+    void (*fill)(void *state, const uverbs_roster *roster, report_page *page);
+    void (*dump)(void *state, wmem_allocator_t *scratch, json_dumper *json); /* array elements */
+} uverbs_part;
+
+extern const uverbs_part uverbs_devices, uverbs_calls, uverbs_errors, uverbs_objects;
+extern const report_column uverbs_device_columns[], uverbs_call_columns[], uverbs_error_columns[],
+    uverbs_object_columns[];
+
+void uverbs_reports_register(void);
+
+/* "212 calls by 2 processes on 1 host". */
+const char *uverbs_roster_text(const uverbs_roster *roster, wmem_allocator_t *scope);
+/* Whether the capture may lack calls, from a filter or from lost records. */
+bool uverbs_roster_has_gaps(const uverbs_roster *roster);
+/* Orders by host, then process. */
+int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b);
+/* "1 call", "2 calls". */
+const char *uverbs_count_text(wmem_allocator_t *scope, uint64_t count, const char *one,
+                              const char *many);
+
+void uverbs_json_string(json_dumper *json, const char *key, const char *value); /* NULL: null */
+void uverbs_json_number(json_dumper *json, const char *key, uint64_t value);
+void uverbs_json_begin_array(json_dumper *json, const char *key);
+/* Begins an object with the members host, program, pid and process. */
+void uverbs_json_begin_origin(json_dumper *json, const uverbs_origin *origin);
+
+#endif

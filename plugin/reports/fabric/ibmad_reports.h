@@ -1,0 +1,71 @@
+/* The fabric's reports, and the part of the fabric that one run of a report covers.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_STATS_IBMAD_REPORTS_H
+#define RDMASHARK_STATS_IBMAD_REPORTS_H
+
+#include "checks/fabric/fabric_findings.h"
+#include "protocols/ibmad.h"
+#include "reports/report.h"
+
+void ibmad_reports_register(void);
+
+extern const report_definition ibmad_links_report, ibmad_nodes_report, ibmad_health_report;
+extern const report_definition ibmad_srt_report, ibmad_json_report, ibmad_dot_report;
+
+/* What the frames that passed the filter showed. */
+typedef struct ibmad_selection ibmad_selection;
+
+void *ibmad_selection_new(wmem_allocator_t *scope, bool filtered);
+void ibmad_selection_add(void *state, const packet_info *pinfo, const void *tapped);
+
+typedef struct {
+    const fabric_port *port;
+    const fabric_port *peer; /* NULL when not known, or down */
+    unsigned number;
+    bool read; /* `status` is set */
+    link_status status;
+    const finding *worst; /* about its link; may be NULL */
+} shown_port;
+
+typedef struct {
+    const fabric_node *node;
+    shown_port *ports;
+    unsigned port_count;
+} shown_node;
+
+typedef struct {
+    const vantage *place;
+    unsigned mads;
+} shown_vantage;
+
+/* A selection, in the order in which reports list things. */
+typedef struct {
+    wmem_allocator_t *scope;
+    unsigned mads;
+    bool left_out;     /* the filter left out every MAD that there is */
+    shown_node *nodes; /* switches first, then by name */
+    unsigned node_count;
+    const shown_port **links; /* one end of each link that is up or went down */
+    unsigned link_count;
+    const finding **findings; /* worst first */
+    unsigned finding_count;
+    shown_vantage *vantages;
+    unsigned vantage_count;
+} fabric_picture;
+
+fabric_picture ibmad_picture(const ibmad_selection *selection, wmem_allocator_t *scope);
+/* What to say when the picture has no MADs; NULL when it has some. */
+const char *ibmad_nothing_seen(const fabric_picture *picture);
+const char *ibmad_verdict(const fabric_picture *picture);
+/* What the capture did not cover, as sentences. The list ends with NULL. */
+const char **ibmad_gaps(const fabric_picture *picture);
+
+const char *ibmad_node_type(const fabric_node *node);
+/* A switch's LID, or 0. */
+unsigned ibmad_switch_lid(const fabric_node *node);
+/* The host's name, or "wire". */
+const char *ibmad_vantage_name(const vantage *place);
+
+#endif
