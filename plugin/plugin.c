@@ -5,8 +5,12 @@
 #include "base/compat.h"
 
 #include "base/fields.h"
+#include "protocols/connections.h"
+#include "protocols/host.h"
 #include "protocols/ibmad.h"
+#include "protocols/rdma.h"
 #include "protocols/uverbs.h"
+#include "protocols/wire.h"
 
 WS_DLL_PUBLIC_DEF const char plugin_version[] = RDMASHARK_VERSION;
 WS_DLL_PUBLIC_DEF const int plugin_want_major = WIRESHARK_VERSION_MAJOR;
@@ -17,21 +21,19 @@ PLUGIN_DESCRIBE_AS_DISSECTOR
 
 static void register_modules(void)
 {
-    /* Management datagrams */
+    rdma_register();
     ibmad_register();
-
-    /* Calls to the kernel */
+    wire_register();
     uverbs_register();
-
+    host_register();
+    connections_register();
+    rdma_register_verdict();
     fields_publish();
 }
 
 static void hand_off_modules(void)
 {
-    /* Management datagrams */
-    ibmad_handoff();
-
-    /* Calls to the kernel */
+    wire_handoff();
     uverbs_handoff();
 }
 

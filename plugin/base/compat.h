@@ -25,6 +25,12 @@
 #error "rdmashark needs Wireshark 4.0 or later"
 #endif
 
+/* Times are kept in nanoseconds. */
+#define SECONDS(count) ((int64_t)(count)*1000000000)
+
+/* -1, 0 or 1, for a sort's comparison. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* The initial value of every hf_, ett_ and proto_ index. */
 #if WIRESHARK_AT_LEAST(4, 4)
 #define UNREGISTERED 0
@@ -80,6 +86,12 @@ typedef bool stat_init_result;
 #else
 typedef void stat_init_result;
 #define STAT_INIT_RETURN(ok) ((ok) ? (void)0 : exit(EXIT_FAILURE))
+#endif
+
+#if GLIB_CHECK_VERSION(2, 82, 0)
+#define stable_sort g_sort_array
+#else
+#define stable_sort(array, count, ...) g_qsort_with_data(array, (int)(count), __VA_ARGS__)
 #endif
 
 #if __has_include(<wsutil/plugins.h>)

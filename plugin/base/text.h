@@ -1,4 +1,4 @@
-/* Text that comes from a capture.
+/* Text that comes from a capture, and small pieces of wording.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,6 +7,7 @@
 
 #include "compat.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* The bytes up to the first NUL as printable UTF-8, with control characters spelled as escapes.
@@ -14,6 +15,13 @@
 static inline char *text_from_bytes(wmem_allocator_t *scope, const uint8_t *bytes, size_t length)
 {
     return format_text(scope, (const void *)bytes, strnlen((const char *)bytes, length));
+}
+
+/* "1 call", "2 calls". */
+static inline const char *text_count(wmem_allocator_t *scope, uint64_t count, const char *one,
+                                     const char *many)
+{
+    return wmem_strdup_printf(scope, "%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
 #endif

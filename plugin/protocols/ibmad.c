@@ -7,6 +7,8 @@
 #include "model/fabric/fabric_update.h"
 #include "reports/fabric/ibmad_reports.h"
 
+#include "rdma.h"
+
 #include <epan/prefs.h>
 #include <epan/tap.h>
 
@@ -276,6 +278,7 @@ static int dissect_bare_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
 {
     col_set_str(pinfo->cinfo, COL_PROTOCOL, "IBMAD");
     mad_dissect(tvb, pinfo, tree, &(mad_origin){.medium = SEEN_ON_WIRE}, false);
+    rdma_finish_frame(tvb, pinfo, tree);
     return (int)tvb_captured_length(tvb);
 }
 
@@ -317,7 +320,6 @@ void ibmad_register(void)
     register_fields();
     classes_register();
     derived_register();
-    wire_register();
     umad_register();
 
     prefs_register_filename_preference(
@@ -329,9 +331,4 @@ void ibmad_register(void)
 
     tap_id = register_tap(IBMAD_TAP);
     ibmad_reports_register();
-}
-
-void ibmad_handoff(void)
-{
-    wire_handoff();
 }

@@ -8,7 +8,6 @@
 #include "model/fabric/mad_frames.h"
 
 void ibmad_register(void);
-void ibmad_handoff(void);
 
 #define IBMAD_TAP "ibmad"
 

@@ -4,7 +4,7 @@
  */
 #include "dissect/mad/mad_decoder.h"
 
-#include "dissect/record/envelope.h"
+#include "rdma.h"
 
 #include <string.h>
 
@@ -129,12 +129,16 @@ static int dissect_umad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *parent, v
     if (parent)
         tree = proto_item_add_subtree(proto_tree_add_item(parent, proto_umad, tvb, 0, -1, ENC_NA),
                                       ett_umad);
-    if (!envelope_dissect(common_fields, tvb, pinfo, tree, &record))
-        return (int)tvb_captured_length(tvb);
-    if (record.header.kind == RECORD_UMAD_SEND || record.header.kind == RECORD_UMAD_RECV)
+
+    bool readable = envelope_dissect(common_fields, tvb, pinfo, tree, &record);
+    bool is_mad = record.header.kind == RECORD_UMAD_SEND || record.header.kind == RECORD_UMAD_RECV;
+
+    rdma_note_record(tvb, pinfo, &record);
+    if (readable && is_mad)
         decode_record(tvb, pinfo, parent, tree, &record);
-    else
+    else if (readable)
         col_add_fstr(pinfo->cinfo, COL_INFO, "Unknown kind of record %u", record.header.kind);
+    rdma_finish_frame(tvb, pinfo, parent);
     return (int)tvb_captured_length(tvb);
 }
 

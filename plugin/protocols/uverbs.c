@@ -6,6 +6,7 @@
 
 #include "dissect/uverbs/call_info.h"
 #include "dissect/uverbs/framing.h"
+#include "rdma.h"
 
 #include <epan/tap.h>
 #include <string.h>
@@ -143,8 +144,11 @@ static int dissect_uverbs(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, v
     col_clear(pinfo->cinfo, COL_INFO);
 
     bool readable = envelope_dissect(record_fields, tvb, pinfo, d.tree, &d.record);
-    if (!readable && d.record.header.kind != RECORD_LOST)
+    rdma_note_record(tvb, pinfo, &d.record);
+    if (!readable && d.record.header.kind != RECORD_LOST) {
+        rdma_finish_frame(tvb, pinfo, root);
         return (int)tvb_captured_length(tvb);
+    }
 
     summarise_envelope(&d.record, &d.summary.call);
     if (readable)
@@ -159,6 +163,7 @@ static int dissect_uverbs(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, v
     if (readable)
         info_set_columns(&d, known);
     verbs_present(tvb, pinfo, d.tree, &d.summary.call);
+    rdma_finish_frame(tvb, pinfo, root);
     return (int)tvb_captured_length(tvb);
 }
 

@@ -3,7 +3,10 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include "wire.h"
+
 #include "dissect/mad/mad_decoder.h"
+#include "rdma.h"
 
 #include <wiretap/wtap.h>
 
@@ -97,6 +100,7 @@ static G_GNUC_NO_INLINE int dissect_management_frame(tvbuff_t *tvb, packet_info 
     unsigned captured = MIN(tvb_captured_length(tvb) - offset, MAD_SIZE);
     mad_dissect(tvb_new_subset_length(tvb, (int)offset, (int)captured), pinfo, tree, &origin,
                 false);
+    rdma_finish_frame(tvb, pinfo, tree);
     return (int)tvb_captured_length(tvb);
 }
 

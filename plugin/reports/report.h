@@ -26,7 +26,8 @@ typedef struct {
     void *(*create)(wmem_allocator_t *scope, bool filtered);
     /* Called for what each frame that passes the filter queued on the tap. */
     void (*packet)(void *state, const packet_info *pinfo, const void *tapped);
-    /* Either `fill` or `print`. Both may run more than once, with more frames in between. */
+    /* `fill`, `print`, or both when the text is not the window's table. They may run more than
+     * once, with more frames in between. */
     void (*fill)(void *state, report_page *page);
     void (*print)(void *state, FILE *out);
     /* The window's columns: those of the main table, which no other table may outnumber. */

@@ -48,7 +48,7 @@ static void check_saturated(const sighting *seen, fabric_port *port, const count
                                   values->errors[i].number);
     }
     if (text)
-        finding_raise(seen, FINDING_SATURATED, port, port->peer, wmem_strbuf_finalize(text));
+        fabric_finding_raise(seen, FINDING_SATURATED, port, port->peer, wmem_strbuf_finalize(text));
     else
         finding_end_here(seen, port->open[FINDING_SATURATED]);
 }
@@ -83,7 +83,7 @@ static void report_rise(const sighting *seen, fabric_port *port, const counter_h
     const fabric_port *sum = node_find_port(port->node, ALL_PORTS);
     if (sum && sum != port)
         finding_end_here(seen, sum->open[FINDING_RISING]);
-    finding_raise(seen, FINDING_RISING, port, port->peer, wmem_strbuf_finalize(text));
+    fabric_finding_raise(seen, FINDING_RISING, port, port->peer, wmem_strbuf_finalize(text));
 }
 
 static counter_history *sum_history(const fabric_node *node, bool extended)

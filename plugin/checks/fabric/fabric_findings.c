@@ -8,7 +8,7 @@
 
 #define LINK " <-> "
 
-const finding_type finding_types[FINDING_KINDS] = {
+const finding_type finding_types[FABRIC_FINDING_KINDS] = {
     [FINDING_DUPLICATE_GUID] = {"duplicate_guid", " and ",
                                 "Burn a new GUID into one of the two devices."},
     [FINDING_DUPLICATE_LID] = {"duplicate_lid", " and ",
@@ -47,49 +47,49 @@ finding_end end_at_port(const fabric_port *port)
     return end;
 }
 
-finding *finding_add(const sighting *seen, finding_kind kind, finding_end first, finding_end second,
-                     char *detail)
+fabric_finding *finding_add(const sighting *seen, fabric_finding_kind kind, finding_end first,
+                            finding_end second, char *detail)
 {
-    finding *found = wmem_new(wmem_file_scope(), finding);
+    fabric_finding *found = wmem_new(wmem_file_scope(), fabric_finding);
 
-    *found = (finding){.kind = kind,
-                       .frame = seen->now.frame,
-                       .borrower = seen->asker->view ? NULL : seen->asker,
-                       .asker = seen->asker,
-                       .ends = {first, second},
-                       .detail = detail,
-                       .next_in_frame = seen->frame->findings};
+    *found = (fabric_finding){.kind = kind,
+                              .frame = seen->now.frame,
+                              .borrower = seen->asker->view ? NULL : seen->asker,
+                              .asker = seen->asker,
+                              .ends = {first, second},
+                              .detail = detail,
+                              .next_in_frame = seen->frame->findings};
     seen->frame->findings = found;
     wmem_array_append(fabric.findings, (const void *)&found, 1);
     return found;
 }
 
-static finding *standing(const fabric_port *port, finding_kind kind)
+static fabric_finding *standing(const fabric_port *port, fabric_finding_kind kind)
 {
-    finding *found = port ? port->open[kind] : NULL;
+    fabric_finding *found = port ? port->open[kind] : NULL;
 
     return found && finding_stands(found) ? found : NULL;
 }
 
-finding *finding_on_link(const fabric_port *port, finding_kind kind)
+fabric_finding *finding_on_link(const fabric_port *port, fabric_finding_kind kind)
 {
-    finding *found = standing(port, kind);
+    fabric_finding *found = standing(port, kind);
 
     return found ? found : standing(port->peer, kind);
 }
 
 /* These are about one end, though they name both. */
-static bool is_one_sided(finding_kind kind)
+static bool is_one_sided(fabric_finding_kind kind)
 {
     return kind == FINDING_RISING || kind == FINDING_SATURATED ||
            kind == FINDING_SPEED_NOT_ADVERTISED;
 }
 
-void finding_raise(const sighting *seen, finding_kind kind, fabric_port *port, fabric_port *other,
-                   char *detail)
+void fabric_finding_raise(const sighting *seen, fabric_finding_kind kind, fabric_port *port,
+                          fabric_port *other, char *detail)
 {
     fabric_port *sharer = is_one_sided(kind) ? NULL : other;
-    finding *old = standing(port, kind) ? standing(port, kind) : standing(sharer, kind);
+    fabric_finding *old = standing(port, kind) ? standing(port, kind) : standing(sharer, kind);
 
     if (old && strcmp(old->detail, detail) == 0) {
         wmem_free(wmem_file_scope(), detail);
@@ -102,13 +102,13 @@ void finding_raise(const sighting *seen, finding_kind kind, fabric_port *port, f
         sharer->open[kind] = port->open[kind];
 }
 
-void finding_end_here(const sighting *seen, finding *found)
+void finding_end_here(const sighting *seen, fabric_finding *found)
 {
     if (found && !found->ended_in)
         found->ended_in = seen->now.frame;
 }
 
-void finding_withdraw(const sighting *seen, finding *found)
+void finding_withdraw(const sighting *seen, fabric_finding *found)
 {
     if (found && !found->ended_in) {
         found->ended_in = seen->now.frame;
@@ -116,13 +116,13 @@ void finding_withdraw(const sighting *seen, finding *found)
     }
 }
 
-bool finding_is_mistaken(const finding *found)
+bool finding_is_mistaken(const fabric_finding *found)
 {
     return found->mistaken || (found->borrower && found->borrower->doubtful) ||
            (found->asker && found->kind == FINDING_STUCK && found->asker->is_manager);
 }
 
-bool finding_stands(const finding *found)
+bool finding_stands(const fabric_finding *found)
 {
     return !found->ended_in && !finding_is_mistaken(found);
 }
@@ -138,7 +138,7 @@ char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool lat
     return wmem_strdup_printf(scope, "%s port %u", label, end->port);
 }
 
-finding_end finding_far_end(const finding *found)
+finding_end finding_far_end(const fabric_finding *found)
 {
     const finding_end *near = &found->ends[0];
 
@@ -149,7 +149,7 @@ finding_end finding_far_end(const finding *found)
     return end_at_port(port ? port->peer : NULL);
 }
 
-char *finding_place(wmem_allocator_t *scope, const finding *found, bool latest)
+char *fabric_finding_place(wmem_allocator_t *scope, const fabric_finding *found, bool latest)
 {
     finding_end far = latest ? finding_far_end(found) : found->ends[1];
     char *near = finding_end_text(scope, &found->ends[0], latest);
@@ -160,8 +160,8 @@ char *finding_place(wmem_allocator_t *scope, const finding *found, bool latest)
                           finding_end_text(scope, &far, latest), NULL);
 }
 
-char *finding_text(wmem_allocator_t *scope, const finding *found, bool latest)
+char *finding_text(wmem_allocator_t *scope, const fabric_finding *found, bool latest)
 {
-    return wmem_strconcat(scope, finding_place(scope, found, latest), ": ", found->detail, ". ",
-                          finding_types[found->kind].advice, NULL);
+    return wmem_strconcat(scope, fabric_finding_place(scope, found, latest), ": ", found->detail,
+                          ". ", finding_types[found->kind].advice, NULL);
 }

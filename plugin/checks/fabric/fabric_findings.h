@@ -13,8 +13,8 @@ typedef struct {
     unsigned port;     /* or NO_PORT */
 } finding_end;
 
-struct finding {
-    finding_kind kind;
+struct fabric_finding {
+    fabric_finding_kind kind;
     uint32_t frame;
     uint32_t ended_in;         /* the frame that showed it to be over, or replaced it */
     bool mistaken;             /* that frame showed that it never was a fault */
@@ -23,7 +23,7 @@ struct finding {
     finding_end ends[2];
     uint32_t modes; /* degraded or limited: stands for the speeds and widths in `detail` */
     const char *detail;
-    finding *next_in_frame;
+    fabric_finding *next_in_frame;
 };
 
 typedef struct {
@@ -32,25 +32,25 @@ typedef struct {
     const char *advice;
 } finding_type;
 
-extern const finding_type finding_types[FINDING_KINDS];
+extern const finding_type finding_types[FABRIC_FINDING_KINDS];
 
 /* Whether a later frame showed the finding to be a passing state or a misreading. */
-bool finding_is_mistaken(const finding *found);
-bool finding_stands(const finding *found);
+bool finding_is_mistaken(const fabric_finding *found);
+bool finding_stands(const fabric_finding *found);
 
 /* The finding of this kind that stands at either end of the port's link. */
-finding *finding_on_link(const fabric_port *port, finding_kind kind);
+fabric_finding *finding_on_link(const fabric_port *port, fabric_finding_kind kind);
 
 /* Each takes NULL. */
 finding_end end_at_node(fabric_node *node);
 finding_end end_at_port(const fabric_port *port);
 /* The second end, which may have become known only after the finding was made. */
-finding_end finding_far_end(const finding *found);
+finding_end finding_far_end(const fabric_finding *found);
 /* "leaf01 port 7", with the names known when the finding was made, or the latest. */
 char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool latest);
 /* Both ends. */
-char *finding_place(wmem_allocator_t *scope, const finding *found, bool latest);
+char *fabric_finding_place(wmem_allocator_t *scope, const fabric_finding *found, bool latest);
 /* Both ends, what was seen and what to check. */
-char *finding_text(wmem_allocator_t *scope, const finding *found, bool latest);
+char *finding_text(wmem_allocator_t *scope, const fabric_finding *found, bool latest);
 
 #endif

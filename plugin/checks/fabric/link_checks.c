@@ -26,11 +26,11 @@ static bool is_judgeable(link_status status)
     return status.up && status.lanes && status.speed && status.speed == status.reported;
 }
 
-static void raise_below(const sighting *seen, finding_kind kind, fabric_port *port,
+static void raise_below(const sighting *seen, fabric_finding_kind kind, fabric_port *port,
                         link_mode actual, link_mode best)
 {
     uint32_t modes = actual.lanes << 24 | actual.speed << 16 | best.lanes << 8 | best.speed;
-    const finding *old = finding_on_link(port, kind);
+    const fabric_finding *old = finding_on_link(port, kind);
 
     /* A bring-up reads each port many times, and wording it afresh would dominate the cost. */
     if (old && old->modes == modes)
@@ -38,10 +38,11 @@ static void raise_below(const sighting *seen, finding_kind kind, fabric_port *po
 
     char *is = link_text(NULL, actual.lanes, actual.speed);
     char *could = link_text(NULL, best.lanes, best.speed);
-    finding_raise(seen, kind, port, port->peer,
-                  kind == FINDING_DEGRADED
-                      ? DETAIL("runs at %s, but both ends enable %s", is, could)
-                      : DETAIL("runs at %s, as enabled, but both ends support %s", is, could));
+    fabric_finding_raise(
+        seen, kind, port, port->peer,
+        kind == FINDING_DEGRADED
+            ? DETAIL("runs at %s, but both ends enable %s", is, could)
+            : DETAIL("runs at %s, as enabled, but both ends support %s", is, could));
     port->open[kind]->modes = modes;
     wmem_free(NULL, is);
     wmem_free(NULL, could);
@@ -103,14 +104,15 @@ static void check_mtu(const sighting *seen, fabric_port *port, fabric_port *peer
 {
     const char *near = try_val_to_str(port->reading.mtu, mtu_names);
     const char *far = try_val_to_str(peer->reading.mtu, mtu_names);
-    finding *found = finding_on_link(port, FINDING_MTU_MISMATCH);
+    fabric_finding *found = finding_on_link(port, FINDING_MTU_MISMATCH);
 
     if (near == far)
         finding_withdraw(seen, found);
     else if (near && far && !found && port->reading.state == PORT_ACTIVE &&
              peer->reading.state == PORT_ACTIVE && in_this_sweep(seen->view, peer->read, seen->now))
-        finding_raise(seen, FINDING_MTU_MISMATCH, port, peer,
-                      DETAIL("the MTU is %s at the first end and %s at the second", near, far));
+        fabric_finding_raise(
+            seen, FINDING_MTU_MISMATCH, port, peer,
+            DETAIL("the MTU is %s at the first end and %s at the second", near, far));
 }
 
 static void check_advertised(const sighting *seen, fabric_port *port)
@@ -120,16 +122,17 @@ static void check_advertised(const sighting *seen, fabric_port *port)
     if (status.speed == status.reported)
         finding_end_here(seen, port->open[FINDING_SPEED_NOT_ADVERTISED]);
     else
-        finding_raise(seen, FINDING_SPEED_NOT_ADVERTISED, port, port_peer(port),
-                      DETAIL("reports %s, but by its capability masks the speed is %s",
-                             link_speed_name(status.reported), link_speed_name(status.speed)));
+        fabric_finding_raise(seen, FINDING_SPEED_NOT_ADVERTISED, port, port_peer(port),
+                             DETAIL("reports %s, but by its capability masks the speed is %s",
+                                    link_speed_name(status.reported),
+                                    link_speed_name(status.speed)));
 }
 
 /* Both ends may have been found stuck before they were known to be one link. */
 static void join_stuck(const sighting *seen, const fabric_port *port, const fabric_port *peer)
 {
-    finding *near = port->open[FINDING_STUCK];
-    finding *far = peer->open[FINDING_STUCK];
+    fabric_finding *near = port->open[FINDING_STUCK];
+    fabric_finding *far = peer->open[FINDING_STUCK];
 
     if (near && far && near != far && finding_stands(far))
         finding_end_here(seen, near);
@@ -155,8 +158,8 @@ void check_link(const sighting *seen, fabric_port *port)
 
 static void note_down(const sighting *seen, fabric_port *port)
 {
-    static const finding_kind over[] = {FINDING_DEGRADED, FINDING_LIMITED, FINDING_STUCK,
-                                        FINDING_MTU_MISMATCH};
+    static const fabric_finding_kind over[] = {FINDING_DEGRADED, FINDING_LIMITED, FINDING_STUCK,
+                                               FINDING_MTU_MISMATCH};
     fabric_port *peer = port->peer;
 
     for (size_t i = 0; i < G_N_ELEMENTS(over); i++)
@@ -190,13 +193,14 @@ static void check_went_down(const sighting *seen, fabric_port *port, const port_
         return;
     }
     if (lost && now->phys_state != PHYS_LINK_UP) {
-        finding_raise(seen, FINDING_DOWN, port, port->peer,
-                      DETAIL("the link went down, and the port is %s",
-                             val_to_str_const(now->phys_state, phys_state_names, "not up")));
+        fabric_finding_raise(seen, FINDING_DOWN, port, port->peer,
+                             DETAIL("the link went down, and the port is %s",
+                                    val_to_str_const(now->phys_state, phys_state_names, "not up")));
         note_down(seen, port);
     } else if (restarted && is_later(seen, port) && !finding_on_link(port, FINDING_DOWN)) {
-        finding_raise(seen, FINDING_DOWN, port, port->peer,
-                      DETAIL("the link went down between two readings: it was Active, then Init"));
+        fabric_finding_raise(
+            seen, FINDING_DOWN, port, port->peer,
+            DETAIL("the link went down between two readings: it was Active, then Init"));
     }
 }
 
@@ -216,8 +220,8 @@ void check_port_history(const sighting *seen, fabric_port *port, const port_read
 
     char *old = link_text(NULL, then.lanes, then.reported);
     char *new = link_text(NULL, now.lanes, now.reported);
-    finding_raise(seen, FINDING_CHANGED, port, port->peer,
-                  DETAIL("changed from %s to %s", old, new));
+    fabric_finding_raise(seen, FINDING_CHANGED, port, port->peer,
+                         DETAIL("changed from %s to %s", old, new));
     wmem_free(NULL, old);
     wmem_free(NULL, new);
 }
@@ -241,7 +245,7 @@ static bool observer_found_it(const sighting *seen, const fabric_port *port)
 void check_port_state(const sighting *seen, fabric_port *port)
 {
     const port_reading *now = &port->reading;
-    finding *found = finding_on_link(port, FINDING_STUCK);
+    fabric_finding *found = finding_on_link(port, FINDING_STUCK);
 
     if ((now->state != PORT_INIT && now->state != PORT_ARMED) || now->phys_state != PHYS_LINK_UP) {
         port->waiting.frame = 0;
@@ -257,9 +261,9 @@ void check_port_state(const sighting *seen, fabric_port *port)
     bool certain = manager_left_it(seen, port);
     if (found || !(certain || observer_found_it(seen, port)))
         return;
-    finding_raise(seen, FINDING_STUCK, port, port_peer(port),
-                  DETAIL("the link is up, but the port stays in %s",
-                         val_to_str_const(now->state, port_state_names, "")));
+    fabric_finding_raise(seen, FINDING_STUCK, port, port_peer(port),
+                         DETAIL("the link is up, but the port stays in %s",
+                                val_to_str_const(now->state, port_state_names, "")));
     if (certain)
         port->open[FINDING_STUCK]->asker = NULL;
 }

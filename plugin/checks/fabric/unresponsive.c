@@ -74,8 +74,8 @@ static void check_unknown_node(const sighting *seen, transaction *request)
     if (tries_lost(seen->mad, request) < LOST_TRIES || port->peer ||
         port->reading.phys_state != PHYS_LINK_UP || finding_on_link(port, FINDING_UNRESPONSIVE))
         return;
-    finding_raise(seen, FINDING_UNRESPONSIVE, port, NULL,
-                  DETAIL("the link is up, but the node behind this port does not answer"));
+    fabric_finding_raise(seen, FINDING_UNRESPONSIVE, port, NULL,
+                         DETAIL("the link is up, but the node behind this port does not answer"));
     request->silence = port->open[FINDING_UNRESPONSIVE];
 }
 

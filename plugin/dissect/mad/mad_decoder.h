@@ -102,9 +102,7 @@ extern const mad_attribute sa_attributes[];
 void perf_decode(mad_decoder *decoder);
 extern const mad_attribute perf_attributes[];
 
-/* wire.c, umad.c */
-void wire_register(void);
-void wire_handoff(void);
+/* umad.c */
 void umad_register(void);
 
 #endif

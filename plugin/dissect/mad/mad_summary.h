@@ -7,8 +7,6 @@
 
 #include "base/fields.h"
 
-#define SECONDS(count) ((int64_t)(count)*1000000000)
-
 /* The initial path has 64 bytes, of which the first is not a hop. */
 #define MAX_HOPS 63
 

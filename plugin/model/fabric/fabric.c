@@ -155,7 +155,7 @@ static void merge_port(fabric_port *from, fabric_port *into)
         if (!into->counters[i])
             into->counters[i] = from->counters[i];
     }
-    for (size_t kind = 0; kind < FINDING_KINDS; kind++) {
+    for (size_t kind = 0; kind < FABRIC_FINDING_KINDS; kind++) {
         if (!into->open[kind])
             into->open[kind] = from->open[kind];
     }

@@ -30,10 +30,10 @@ typedef enum {
     FINDING_SATURATED,
     FINDING_LIMITED,
     FINDING_SPEED_NOT_ADVERTISED,
-    FINDING_KINDS,
-} finding_kind;
+    FABRIC_FINDING_KINDS,
+} fabric_finding_kind;
 
-typedef struct finding finding;
+typedef struct fabric_finding fabric_finding;
 typedef struct fabric_node fabric_node;
 typedef struct fabric_port fabric_port;
 
@@ -59,7 +59,7 @@ struct fabric_port {
     uint32_t changed_in; /* the last reading that differed from the one before */
     moment waiting;      /* the first reading in Init or Armed */
     struct counter_history *counters[2];
-    finding *open[FINDING_KINDS];
+    fabric_finding *open[FABRIC_FINDING_KINDS];
 };
 
 /* What walking a route reads comes first. */
@@ -69,7 +69,7 @@ struct fabric_node {
     uint8_t type;
     bool identified;
     unsigned unanswered; /* requests since `answered_in` */
-    finding *silence;
+    fabric_finding *silence;
     const char *name; /* from the name map or the description; NULL when neither is known */
     uint32_t answered_in;
     uint32_t id; /* its place in fabric.nodes */

@@ -40,7 +40,7 @@ typedef struct {
     fabric_port *from;
     unsigned entry, port;
     bool cut_off;
-    finding *silence;
+    fabric_finding *silence;
 } transaction;
 
 void transactions_reset(void);
@@ -88,14 +88,14 @@ void note_answer(const sighting *seen, const transaction *request);
 
 /* findings.c. Each takes over `detail`, which is in file scope. */
 #define DETAIL(...) wmem_strdup_printf(wmem_file_scope(), __VA_ARGS__)
-finding *finding_add(const sighting *seen, finding_kind kind, finding_end first, finding_end second,
-                     char *detail);
+fabric_finding *finding_add(const sighting *seen, fabric_finding_kind kind, finding_end first,
+                            finding_end second, char *detail);
 /* A finding about a port and perhaps a second one. It replaces the one of its kind that they
  * have, unless that says the same. */
-void finding_raise(const sighting *seen, finding_kind kind, fabric_port *port, fabric_port *other,
-                   char *detail);
+void fabric_finding_raise(const sighting *seen, fabric_finding_kind kind, fabric_port *port,
+                          fabric_port *other, char *detail);
 /* `found` may be NULL. */
-void finding_end_here(const sighting *seen, finding *found);
-void finding_withdraw(const sighting *seen, finding *found);
+void finding_end_here(const sighting *seen, fabric_finding *found);
+void finding_withdraw(const sighting *seen, fabric_finding *found);
 
 #endif

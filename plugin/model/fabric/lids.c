@@ -30,7 +30,7 @@ static fabric_port *holder(const fabric_view *view, unsigned lid)
 
 static bool is_contested(const fabric_port *port)
 {
-    const finding *found = port->open[FINDING_DUPLICATE_LID];
+    const fabric_finding *found = port->open[FINDING_DUPLICATE_LID];
 
     return found && finding_stands(found);
 }

@@ -11,7 +11,7 @@ typedef struct {
     int64_t delay; /* a response: nanoseconds since the request */
     fabric_node *node;
     const char *name; /* the node's, as known then */
-    finding *findings;
+    fabric_finding *findings;
     uint32_t partner;   /* a request's response; a response's or a timeout's request */
     uint32_t first_try; /* of the transaction; 0 when this frame is in none */
     uint32_t vantage;

@@ -36,7 +36,7 @@ struct fabric_view {
         uint64_t guid, previous;
         fabric_node *node;
         moment seen;
-        finding *rival;
+        fabric_finding *rival;
     } master;
 };
 

@@ -92,16 +92,16 @@ static void check_port_guid(const sighting *seen, fabric_node *node, const node_
         return;
     if (other && other->node->guid != node->guid &&
         in_this_sweep(seen->view, (moment){other->node->answered_in, seen->now.time}, seen->now))
-        finding_raise(seen, FINDING_DUPLICATE_GUID, port, other,
-                      DETAIL("both have port GUID 0x%016" PRIx64, info->port_guid.number));
+        fabric_finding_raise(seen, FINDING_DUPLICATE_GUID, port, other,
+                             DETAIL("both have port GUID 0x%016" PRIx64, info->port_guid.number));
     keymap_put(fabric.by_port_guid, key, port);
 }
 
 /* What was known of a port's link does not carry over to a new cable. */
 static void forget_link(const sighting *seen, fabric_port *port)
 {
-    static const finding_kind kinds[] = {FINDING_STUCK, FINDING_DEGRADED, FINDING_LIMITED,
-                                         FINDING_MTU_MISMATCH};
+    static const fabric_finding_kind kinds[] = {FINDING_STUCK, FINDING_DEGRADED, FINDING_LIMITED,
+                                                FINDING_MTU_MISMATCH};
 
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         finding_end_here(seen, port->open[kinds[i]]);

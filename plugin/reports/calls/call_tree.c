@@ -7,6 +7,8 @@
 
 #include "uverbs_reports.h"
 
+#include "reports/finding_tree.h"
+
 #include <epan/conversation_filter.h>
 #include <epan/expert.h>
 #include <epan/tap.h>
@@ -65,12 +67,6 @@ static int tap;
 const char *verbs_why_name(verbs_why why)
 {
     return whys[why].field + strlen(WHY_PREFIX);
-}
-
-static proto_item *generated(proto_item *item)
-{
-    proto_item_set_generated(item);
-    return item;
 }
 
 static void add_link(proto_tree *tree, int hf, tvbuff_t *tvb, uint32_t frame_number)

@@ -154,11 +154,11 @@ const char **ibmad_gaps(const fabric_picture *picture)
 static const char *tally(const fabric_picture *picture)
 {
     wmem_strbuf_t *text = wmem_strbuf_new(picture->scope, "");
-    unsigned counts[FINDING_KINDS] = {0};
+    unsigned counts[FABRIC_FINDING_KINDS] = {0};
 
     for (unsigned i = 0; i < picture->finding_count; i++)
         counts[picture->findings[i]->kind]++;
-    for (unsigned kind = 0; kind < FINDING_KINDS; kind++) {
+    for (unsigned kind = 0; kind < FABRIC_FINDING_KINDS; kind++) {
         if (counts[kind])
             wmem_strbuf_append_printf(text, ", %u %s", counts[kind], finding_types[kind].name);
     }
@@ -213,11 +213,11 @@ static void fill(void *state, report_page *page)
 
     report_table(page, NULL, finding_columns);
     for (unsigned i = 0; i < picture.finding_count; i++) {
-        const finding *found = picture.findings[i];
+        const fabric_finding *found = picture.findings[i];
 
         report_cell(page, "%s", finding_types[found->kind].name);
         report_cell(page, "%u", found->frame);
-        report_cell(page, "%s", finding_place(scope, found, true));
+        report_cell(page, "%s", fabric_finding_place(scope, found, true));
         report_detail(page, "%c%s. %s", g_ascii_toupper(found->detail[0]), found->detail + 1,
                       finding_types[found->kind].advice);
     }

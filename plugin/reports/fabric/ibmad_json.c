@@ -108,7 +108,7 @@ static void put_findings(json_dumper *json, const fabric_picture *picture)
 {
     begin_array(json, "findings");
     for (unsigned i = 0; i < picture->finding_count; i++) {
-        const finding *found = picture->findings[i];
+        const fabric_finding *found = picture->findings[i];
         finding_end far = finding_far_end(found);
 
         json_dumper_begin_object(json);

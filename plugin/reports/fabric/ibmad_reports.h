@@ -26,7 +26,7 @@ typedef struct {
     unsigned number;
     bool read; /* `status` is set */
     link_status status;
-    const finding *worst; /* about its link; may be NULL */
+    const fabric_finding *worst; /* about its link; may be NULL */
 } shown_port;
 
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
     unsigned node_count;
     const shown_port **links; /* one end of each link that is up or went down */
     unsigned link_count;
-    const finding **findings; /* worst first */
+    const fabric_finding **findings; /* worst first */
     unsigned finding_count;
     shown_vantage *vantages;
     unsigned vantage_count;

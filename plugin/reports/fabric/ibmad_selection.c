@@ -90,7 +90,7 @@ static bool covers_end(const painter *paint, finding_end end)
     return port && passed(paint, port->read.frame);
 }
 
-static bool covers_finding(const painter *paint, const finding *found)
+static bool covers_finding(const painter *paint, const fabric_finding *found)
 {
     if (finding_is_mistaken(found))
         return false;
@@ -104,8 +104,8 @@ static bool covers_finding(const painter *paint, const finding *found)
 
 static int compare_findings(const void *a, const void *b)
 {
-    const finding *x = *(const finding *const *)a;
-    const finding *y = *(const finding *const *)b;
+    const fabric_finding *x = *(const fabric_finding *const *)a;
+    const fabric_finding *y = *(const fabric_finding *const *)b;
 
     if (x->kind != y->kind)
         return (int)x->kind - (int)y->kind;
@@ -115,7 +115,7 @@ static int compare_findings(const void *a, const void *b)
     return order ? order : (int)x->ends[0].port - (int)y->ends[0].port;
 }
 
-static void mark_end(const painter *paint, finding_end end, const finding *found)
+static void mark_end(const painter *paint, finding_end end, const fabric_finding *found)
 {
     const map_key *key = PORT_KEY(node_resolve(end.node), end.port);
 
@@ -127,7 +127,7 @@ static void pick_findings(painter *paint)
 {
     fabric_picture *picture = &paint->picture;
     unsigned count = wmem_array_get_count(fabric.findings);
-    finding **all = wmem_array_get_raw(fabric.findings);
+    fabric_finding **all = wmem_array_get_raw(fabric.findings);
 
     picture->findings = wmem_alloc(picture->scope, (count + 1) * sizeof(void *));
     for (unsigned i = 0; i < count; i++) {

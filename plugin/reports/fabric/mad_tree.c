@@ -6,6 +6,8 @@
 
 #include "checks/fabric/fabric_findings.h"
 
+#include "reports/finding_tree.h"
+
 #include <epan/conversation_filter.h>
 
 #include <inttypes.h>
@@ -27,13 +29,7 @@ static int hf_finding = UNREGISTERED;
 static expert_field ei_no_response = EI_INIT;
 static expert_field ei_bad_status = EI_INIT;
 static expert_field ei_retry = EI_INIT;
-static expert_field ei_findings[FINDING_KINDS];
-
-static proto_item *generated(proto_item *item)
-{
-    proto_item_set_generated(item);
-    return item;
-}
+static expert_field ei_findings[FABRIC_FINDING_KINDS];
 
 static proto_item *add_number(const mad_decoder *decoder, int hf, uint32_t value)
 {
@@ -112,7 +108,7 @@ static void add_subject(const mad_decoder *decoder)
     derived_add_link(decoder->tvb, decoder->tree, frame->link);
 }
 
-static proto_item *add_finding_kind(const mad_decoder *decoder, finding_kind kind)
+static proto_item *add_finding_kind(const mad_decoder *decoder, fabric_finding_kind kind)
 {
     return generated(proto_tree_add_string(decoder->tree, hf_finding, decoder->tvb, 0, 0,
                                            finding_types[kind].name));
@@ -124,7 +120,8 @@ static void add_findings(const mad_decoder *decoder)
     link_status link = decoder->frame->link;
     bool denied = link.speed != link.reported;
 
-    for (const finding *found = decoder->frame->findings; found; found = found->next_in_frame) {
+    for (const fabric_finding *found = decoder->frame->findings; found;
+         found = found->next_in_frame) {
         if (finding_is_mistaken(found))
             continue;
         expert_add_info_format(pinfo, add_finding_kind(decoder, found->kind),
@@ -255,7 +252,7 @@ static ei_register_info experts[] = {
 
 void derived_register(void)
 {
-    for (size_t kind = 0; kind < FINDING_KINDS; kind++)
+    for (size_t kind = 0; kind < FABRIC_FINDING_KINDS; kind++)
         ei_findings[kind] = (expert_field)EI_INIT;
     proto_register_field_array(proto_ibmad, fields, G_N_ELEMENTS(fields));
     expert_register_field_array(expert_register_protocol(proto_ibmad), experts,

@@ -1,0 +1,9 @@
+/* The verdict on calls. Until it has checks, the topic is listed as not judged.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#include "checks/verdict.h"
+
+void judge_calls(const analysis *known _U_, verdict *result _U_)
+{
+}

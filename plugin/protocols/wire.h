@@ -1,0 +1,11 @@
+/* Packets on the wire: the entry point.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_WIRE_H
+#define RDMASHARK_WIRE_H
+
+void wire_register(void);
+void wire_handoff(void);
+
+#endif
