@@ -5,6 +5,13 @@
 #ifndef RDMASHARK_CONNECTIONS_H
 #define RDMASHARK_CONNECTIONS_H
 
+#include "model/connections/streams.h"
+
 void connections_register(void);
+
+/* Marks the frame as part of the connection that has this end, which may be NULL. Call it on every
+ * pass, with or without a tree, before rdma_finish_frame(). */
+void connections_show(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                      const connection_end *end);
 
 #endif

@@ -8,6 +8,9 @@
 #include "checks/analysis.h"
 #include "reports/json.h"
 
+/* It carries a connection_end for each frame of a connection. */
+#define CONNECTIONS_TAP "rdma.stream"
+
 /* The elements of the "connections" array. */
 void connections_dump(json_dumper *json, const analysis *known, wmem_allocator_t *scratch);
 
