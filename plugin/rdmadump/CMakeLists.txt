@@ -4,10 +4,8 @@ find_library(PCAP_LIBRARY pcap REQUIRED)
 find_package(Threads REQUIRED)
 include_directories(..)
 
-add_library(rdmadump-preload MODULE
-  preload/cm_commands.c preload/descriptors.c preload/entry.c preload/exec.c preload/hooks.c
-  preload/messages.c preload/next.c preload/peek.c preload/process.c preload/system.c
-  preload/uverbs_commands.c)
+file(GLOB preload_files CONFIGURE_DEPENDS preload/*.c)
+add_library(rdmadump-preload MODULE ${preload_files})
 set_target_properties(rdmadump-preload PROPERTIES
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # It defines open and read, which these macros rename or wrap, and it is loaded into programs
@@ -23,14 +21,13 @@ set(library_folder ${CMAKE_INSTALL_LIBDIR}/rdmadump)
 file(RELATIVE_PATH library_from_binary
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/rdmadump)
 
-add_executable(rdmadump
-  call.c capture.c command.c drain.c extcap.c filter.c main.c options.c output.c program.c
-  redact.c summary.c verbs.c writer.c)
+file(GLOB recorder_files CONFIGURE_DEPENDS *.c)
+add_executable(rdmadump ${recorder_files})
 set_target_properties(rdmadump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(rdmadump PRIVATE _FILE_OFFSET_BITS=64
   LIBRARY_NAME="$<TARGET_FILE_NAME:rdmadump-preload>"
   LIBRARY_FROM_BINARY="${library_from_binary}")
-target_include_directories(rdmadump PRIVATE ${PCAP_INCLUDE_DIR})
+target_include_directories(rdmadump PRIVATE ${PCAP_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(rdmadump PRIVATE ${PCAP_LIBRARY})
 add_dependencies(rdmadump rdmadump-preload)
 if(RDMASHARK_SANITIZE)
@@ -38,6 +35,20 @@ if(RDMASHARK_SANITIZE)
   target_compile_options(rdmadump PRIVATE ${SANITIZERS})
   target_link_options(rdmadump PRIVATE ${SANITIZERS} -static-libasan -static-libubsan)
 endif()
+
+# Adds files to rdmadump that define `const struct source <name>_source`: see source.h.
+function(rdmadump_source name)
+  target_sources(rdmadump PRIVATE ${ARGN})
+  set(source_list "${source_list}SOURCE(${name})\n" PARENT_SCOPE)
+endfunction()
+
+# Each source's folder has a fragment that looks for its optional libraries and calls that.
+find_package(PkgConfig)
+file(GLOB fragments CONFIGURE_DEPENDS */*.cmake)
+foreach(fragment ${fragments})
+  include(${fragment})
+endforeach()
+file(CONFIGURE OUTPUT source_list.h CONTENT "${source_list}")
 
 install(TARGETS rdmadump RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT rdmadump)
 install(TARGETS rdmadump-preload LIBRARY DESTINATION ${library_folder} COMPONENT rdmadump)

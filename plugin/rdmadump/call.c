@@ -4,7 +4,11 @@
  */
 #include "call.h"
 
+#include <err.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "options.h"
 
 #define GID_TABLE METHOD(OBJECT_DEVICE, 5)
 enum {
@@ -56,6 +60,15 @@ uint32_t span_u32(struct span span, size_t offset)
     return value;
 }
 
+void span_blank(struct span span, size_t offset, size_t length)
+{
+    span = span_from(span, offset);
+    if (span.length && length) {
+        memset(span.bytes, 0, length < span.length ? length : span.length);
+        span.section->flags |= RECORD_SECTION_REDACTED;
+    }
+}
+
 static enum verb_form identify_ioctl(struct call *call, struct span request)
 {
     const struct ib_uverbs_ioctl_hdr *header = (const void *)request.bytes;
@@ -80,7 +93,7 @@ static enum verb_form identify_ioctl(struct call *call, struct span request)
     return VERB_OTHER;
 }
 
-static void identify(struct call *call)
+void call_identify(struct call *call)
 {
     struct span request = call_section(call, RECORD_REQUEST, 0);
     enum record_kind kind = call->header->kind;
@@ -103,7 +116,7 @@ bool call_parse(struct call *call, void *record, size_t length)
     size_t offset = sizeof *call->header;
 
     call->header = record;
-    call->section_count = 0;
+    call->section_count = call->added_count = 0;
     if (length < offset || length != RECORD_ALIGN((uint32_t)length) || !call->header->kind)
         return false;
     while (offset < length) {
@@ -115,8 +128,36 @@ bool call_parse(struct call *call, void *record, size_t length)
         call->sections[call->section_count++] = section;
         offset += sizeof *section + RECORD_ALIGN(section->length);
     }
-    identify(call);
+    call_identify(call);
     return true;
+}
+
+void call_add_section(struct call *call, enum record_tag tag, unsigned index, const void *bytes,
+                      size_t length)
+{
+    size_t used = RECORD_PDU_LENGTH + sizeof *call->header + sizeof(struct record_section);
+
+    for (unsigned i = 0; i < call->section_count; i++)
+        if (call->sections[i])
+            used += sizeof(struct record_section) + RECORD_ALIGN(call->sections[i]->length);
+    if (used > RECORD_MAX_FRAME || call->section_count == MAX_SECTIONS)
+        return;
+
+    size_t kept = length < RECORD_MAX_FRAME - used ? length : RECORD_MAX_FRAME - used;
+    struct record_section *section = malloc(sizeof *section + kept);
+    if (!section)
+        err(EXIT_OWN_ERROR, NULL);
+    *section = (struct record_section){tag, (uint16_t)index, 0, (uint32_t)kept, (uint32_t)length};
+    if (kept)
+        memcpy(section + 1, bytes, kept);
+    call->sections[call->section_count++] = section;
+    call->added_count++;
+}
+
+void call_free_added(struct call *call)
+{
+    for (; call->added_count; call->added_count--)
+        free(call->sections[--call->section_count]);
 }
 
 /* The kernel marks the outputs that it wrote; those of a call that failed or hung must be known. */
@@ -187,13 +228,16 @@ void call_drop_unwritten(struct call *call)
     for (unsigned i = 0; i < call->section_count; i++) {
         struct record_section *section = call->sections[i];
 
-        if (section->tag != RECORD_INPUT || !is_output(call, after, section->index))
+        if (!section || section->tag != RECORD_INPUT || !is_output(call, after, section->index))
             continue;
         /* That the buffer could not be reached is worth knowing; what it held is not. */
-        if (section->flags & RECORD_SECTION_FAULT)
+        if (section->flags & RECORD_SECTION_FAULT) {
             section->length = 0;
-        else
-            call->sections[i] = NULL;
+            continue;
+        }
+        if (i >= call->section_count - call->added_count)
+            free(section);
+        call->sections[i] = NULL;
     }
     trim_arrays(call);
 }

@@ -27,11 +27,20 @@ struct call {
     const struct ib_uverbs_attr *attributes;
     unsigned attribute_count;
     unsigned section_count;
+    unsigned added_count;                          /* the last so many sections are on the heap */
     struct record_section *sections[MAX_SECTIONS]; /* NULL for one that has been dropped */
 };
 
 /* False if the bytes are not a record: the program has written over the shared memory. */
 bool call_parse(struct call *call, void *record, size_t length);
+
+/* Finds the verb again, once sections have been added. */
+void call_identify(struct call *call);
+
+/* Appends a copy of the bytes. What the frame has no room for is cut, and the section says so. */
+void call_add_section(struct call *call, enum record_tag tag, unsigned index, const void *bytes,
+                      size_t length);
+void call_free_added(struct call *call);
 
 struct span call_section(const struct call *call, enum record_tag tag, unsigned index);
 
@@ -42,6 +51,9 @@ struct span span_from(struct span span, size_t offset);
 
 /* 0 if the span is too short. */
 uint32_t span_u32(struct span span, size_t offset);
+
+/* Writes zeros over as much of the range as the span has, and marks its section as redacted. */
+void span_blank(struct span span, size_t offset, size_t length);
 
 /* Drops the bytes that were only the program's uninitialised memory, as far as can be told. */
 void call_drop_unwritten(struct call *call);

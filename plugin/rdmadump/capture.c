@@ -141,6 +141,8 @@ static size_t weigh(const uint8_t *bytes, struct tally *weight)
         weight->lost = (uint64_t)header.result;
     else if (header.flags & RECORD_UNFINISHED)
         weight->unfinished = 1;
+    else if (header.kind > RECORD_UMAD_RECV && verb_find(VERB_OTHER, header.kind, 0)->background)
+        weight->background = 1;
     else
         weight->finished = 1;
     return PACKET_HEADER + length;
@@ -155,7 +157,7 @@ static void settle(struct capture *capture, size_t written)
 
         offset += length;
         if (offset > written) {
-            capture->untold += weight.finished + weight.lost;
+            capture->untold += weight.finished + weight.background + weight.lost;
             continue;
         }
         capture->last_offset = capture->size;
@@ -164,6 +166,7 @@ static void settle(struct capture *capture, size_t written)
         capture->total.finished += weight.finished;
         capture->total.unfinished += weight.unfinished;
         capture->total.lost += weight.lost;
+        capture->total.background += weight.background;
     }
     capture->buffered = 0;
 }
@@ -184,7 +187,8 @@ static void tell_loss_in_place(struct capture *capture)
     if (capture->last_offset) {
         capture->size = capture->last_offset;
         capture->last_offset = 0;
-        capture->untold += capture->last.finished + capture->last.lost;
+        capture->untold += capture->last.finished + capture->last.background + capture->last.lost;
+        capture->total.background -= capture->last.background;
         capture->total.finished -= capture->last.finished;
         capture->total.unfinished -= capture->last.unfinished;
         capture->total.lost -= capture->last.lost;

@@ -21,7 +21,7 @@ struct capture {
     uint64_t size;        /* of what has been written to the current file */
     uint64_t last_offset; /* of its last record; 0 if it has none */
     struct tally {
-        uint64_t finished, unfinished, lost;
+        uint64_t finished, unfinished, lost, background;
     } last, total;   /* what that record stands for; what all of them do */
     uint64_t untold; /* lost records that no file could be told of */
     uint8_t *buffer;

@@ -92,6 +92,15 @@ static _Noreturn void become_command(const struct recording *recording)
     _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
+static void block_signals(sigset_t *signals)
+{
+    sigemptyset(signals);
+    sigaddset(signals, SIGCHLD);
+    for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
+        sigaddset(signals, passed_on[i]);
+    sigprocmask(SIG_BLOCK, signals, NULL);
+}
+
 struct command command_prepare(const struct recording *recording, const char *library)
 {
     int library_fd = needs_alias(library) ? open(library, O_RDONLY | O_CLOEXEC) : -1;
@@ -112,17 +121,11 @@ struct command command_prepare(const struct recording *recording, const char *li
         set_environment(recording, library, library_fd, writer);
         become_command(recording);
     }
+    sigset_t signals;
+
+    block_signals(&signals);
     close(gate[0]);
     return (struct command){pid, gate[1]};
-}
-
-static void block_signals(sigset_t *signals)
-{
-    sigemptyset(signals);
-    sigaddset(signals, SIGCHLD);
-    for (size_t i = 0; i < sizeof passed_on / sizeof *passed_on; i++)
-        sigaddset(signals, passed_on[i]);
-    sigprocmask(SIG_BLOCK, signals, NULL);
 }
 
 struct watch {
@@ -199,6 +202,7 @@ static void wait_for_writer(struct watch *watch, const sigset_t *signals)
     siginfo_t signal;
     bool impatient = false;
 
+    watch->recording->ring->command_status = watch->status;
     watch->recording->ring->command_ended = true;
     ring_wake_writer(watch->recording->ring);
     for (reap(watch); watch->writer; reap(watch)) {
@@ -222,8 +226,6 @@ int command_run(const struct recording *recording, struct command command, pid_t
     sigset_t signals;
 
     block_signals(&signals);
-    if (write(command.gate, &writer, sizeof writer) != sizeof writer)
-        warn("cannot start the command");
     close(command.gate);
 
     wait_for_command(&watch, &signals);

@@ -12,10 +12,11 @@ struct command {
     int gate; /* the command starts when the writer's pid is sent here, and never if it closes */
 };
 
-/* Forks a process that waits at the gate, since a file's name may hold its pid. */
+/* Forks a process that waits at the gate, since a file's name may hold its pid. From then on the
+ * signals that are meant for the command are blocked, until command_run passes them on. */
 struct command command_prepare(const struct recording *recording, const char *library);
 
-/* Lets it start, passes on signals, and waits for it and the writer. Returns its wait status. */
+/* Passes on signals, and waits for it and the writer. Returns its wait status. */
 int command_run(const struct recording *recording, struct command command, pid_t writer);
 
 /* Ends in the same way as the command did. */

@@ -12,9 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filter.h"
 #include "output.h"
-#include "redact.h"
+#include "submit.h"
 
 /* A call is written as unfinished once it has been seen to last this long. */
 #define HANG_NS NS_PER_S
@@ -48,7 +47,7 @@ static struct pass {
 
 static _Alignas(8) uint8_t copy[RING_LARGE_SIZE];
 static struct call call;
-static uint64_t lost_told, filtered;
+static uint64_t lost_told;
 
 /* The program can write to the ring at any time, so only our copy of a record is looked at. */
 static bool load(unsigned size_class, uint32_t index, bool finished)
@@ -65,23 +64,7 @@ static bool load(unsigned size_class, uint32_t index, bool finished)
         return false;
     call.header->call = slot->begun + 1;
     call.header->flags &= RECORD_CONTINUED;
-    call.header->flags |= filter_is_active() ? RECORD_FILTERED : 0;
     return true;
-}
-
-static struct capture *write_call(void)
-{
-    static uint8_t frame[RECORD_MAX_FRAME];
-    const struct record_header *header = call.header;
-    bool at_start = call.verb->early || (header->flags & RECORD_UNFINISHED);
-    struct capture *capture = output_for((pid_t)header->pid);
-
-    call_drop_unwritten(&call);
-    if (pass.options->redact)
-        redact(&call);
-    capture_add(capture, frame, call_to_frame(&call, frame),
-                header->start + (at_start ? 0 : header->duration));
-    return capture;
 }
 
 static void release(unsigned size_class, uint32_t index)
@@ -110,10 +93,8 @@ static void write_finished(const struct ready *item)
 
     if (!load(item->size_class, item->index, true))
         atomic_fetch_add(&pass.ring->lost, 1);
-    else if (shown_hanging || filter_accepts(&call))
-        write_call();
     else
-        filtered++;
+        submit_call(&call, shown_hanging);
     release(item->size_class, item->index);
 }
 
@@ -141,8 +122,10 @@ static void write_unfinished(unsigned size_class, uint32_t index, uint64_t state
     call.header->error = 0;
     call.header->result = 0;
     call.header->duration = 0;
-    if (filter_accepts(&call)) {
-        watch->rotations = write_call()->rotations;
+
+    const struct capture *capture = submit_call(&call, false);
+    if (capture) {
+        watch->rotations = capture->rotations;
         watch->written = true;
     }
 }
@@ -253,14 +236,8 @@ bool drain(struct ring *ring, const struct options *options, bool everything)
     announce_progress(true);
 
     uint64_t lost = atomic_load(&ring->lost);
-    if (lost != lost_told)
-        capture_add_lost(output_main(), lost - lost_told);
+    submit_lost(lost - lost_told);
     lost_told = lost;
     output_flush();
     return pass.ready_count > 0;
-}
-
-uint64_t drain_filtered(void)
-{
-    return filtered;
 }

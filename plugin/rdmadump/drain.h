@@ -12,7 +12,4 @@
  * young they are. True if any record was waiting. */
 bool drain(struct ring *ring, const struct options *options, bool everything);
 
-/* How many calls the user's filter has left out. */
-uint64_t drain_filtered(void);
-
 #endif

@@ -39,7 +39,7 @@ static void choose(const char *pattern, bool wanted)
         if (fnmatch(pattern, verbs[i].name, 0) != 0)
             continue;
         matched = true;
-        active |= wanted || !on_data_path(&verbs[i]);
+        active |= wanted || !(on_data_path(&verbs[i]) || verbs[i].background);
         /* '*_cq' is not a request for a flood of polls; 'poll_cq' is. */
         with_data_path |= wanted && on_data_path(&verbs[i]) && strcmp(pattern, verbs[i].name) == 0;
         choices[i] |= wanted ? WANTED : EXCLUDED;
@@ -112,5 +112,5 @@ bool filter_accepts(const struct call *call)
 
     if ((choice & EXCLUDED) || (only_wanted && !(choice & WANTED)))
         return false;
-    return !only_failures || is_failure(call);
+    return !only_failures || call->verb->background || is_failure(call);
 }

@@ -6,6 +6,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,8 @@
 #include "filter.h"
 #include "output.h"
 #include "program.h"
+#include "submit.h"
+#include "summary.h"
 
 /* If one is closed, a file of ours would take its number, and our messages would land in it. The
  * command still finds it closed. */
@@ -59,18 +62,44 @@ static _Noreturn void give_up(struct command command)
     exit(EXIT_OWN_ERROR);
 }
 
+/* Without a command there is nobody to stand in for, and this process is the writer. */
+static int record_without_command(const struct options *options)
+{
+    struct recording recording = {.options = options};
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (!sources_prepare(&recording) || !output_open(options, getpid()))
+        return EXIT_OWN_ERROR;
+    sources_start(&recording);
+    int status = sources_run(&recording);
+    sources_stop(&recording);
+    output_flush();
+    output_tidy();
+    summary_print(&recording, false);
+
+    int error = output_summarise().error;
+    return status || !error || error == EPIPE ? status : EXIT_OWN_ERROR;
+}
+
 int main(int argc, char **argv)
 {
-    struct options options;
+    static struct options options;
 
     reserve_standard_descriptors();
     options_parse(argc, argv, &options);
+    submit_configure(&options);
+    if (!options.command)
+        return record_without_command(&options);
 
     char *library = program_library();
     struct recording recording = {&options, .launcher = getpid(),
                                   .warned = !program_check(options.command[0])};
     create_ring(&recording);
+    if (!sources_prepare(&recording))
+        exit(EXIT_OWN_ERROR);
     struct command command = command_prepare(&recording, library);
+    recording.command = command.pid;
     free(library);
 
     /* Only now, so that the command does not inherit it: these two become errors of write. */
@@ -84,10 +113,8 @@ int main(int argc, char **argv)
         warn("cannot start a process");
         give_up(command);
     }
-    if (writer == 0) {
-        close(command.gate);
-        writer_run(&recording);
-    }
+    if (writer == 0)
+        writer_run(&recording, command.gate);
     output_leave();
 
     int status = command_run(&recording, command, writer);

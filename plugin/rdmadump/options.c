@@ -4,6 +4,7 @@
  */
 #include "options.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -15,7 +16,7 @@
 
 #include "extcap.h"
 #include "filter.h"
-#include "ring.h"
+#include "source.h"
 #include "verbs.h"
 
 #define DEFAULT_STALL_MS 2000
@@ -38,7 +39,10 @@ static const char help[] =
     "      --data-path        also posting and polling, where they go through the kernel\n"
     "      --redact-keys      blank memory keys, M_Keys and the like\n"
     "      --host NAME        record NAME in place of this host's name\n"
-    "\n"
+    "\n";
+
+/* The sources' paragraphs come between the two. */
+static const char help_end[] =
     "      --max-stall MS     how long COMMAND waits for a stalled disk or reader before\n"
     "                         calls are dropped and counted (default 2000; 0 never waits)\n"
     "  -q, --quiet            no summary unless something is wrong\n"
@@ -68,9 +72,14 @@ enum {
     OPTION_LOG,
     OPTION_CAPTURE_FILTER,
     OPTION_IGNORED,
+    OPTION_OF_SOURCE, /* and up */
 };
 
-static const struct option long_options[] = {
+#define MAX_OPTIONS 64
+#define OWN_LETTERS "+w:C:W:e:x:ZqhV"
+
+/* The sources' options are added to these. */
+static struct option long_options[MAX_OPTIONS + 1] = {
     {"write", required_argument, NULL, 'w'},
     {"file-size", required_argument, NULL, 'C'},
     {"file-count", required_argument, NULL, 'W'},
@@ -99,16 +108,19 @@ static const struct option long_options[] = {
     {0},
 };
 
+static char letters[sizeof OWN_LETTERS + MAX_OPTIONS + MAX_OPTIONS] = OWN_LETTERS;
+static const struct source_option *source_options[MAX_OPTIONS]; /* by place in long_options */
+
 /* What only parsing needs. */
 struct request {
     const char *file;
     const char *fifo;
     char *shell_command;
     const char *capture_filter;
-    bool failures, data_path;
+    bool failures, data_path, without_command;
 };
 
-static _Noreturn void usage_error(const char *message)
+void usage_error(const char *message)
 {
     if (message)
         warnx("%s", message);
@@ -123,7 +135,7 @@ static _Noreturn void finish_printing(void)
     exit(EXIT_SUCCESS);
 }
 
-static uint64_t parse_number(const char *name, const char *text, uint64_t min, uint64_t max)
+uint64_t parse_number(const char *name, const char *text, uint64_t min, uint64_t max)
 {
     static const char units[] = "KMG";
     char *end;
@@ -140,11 +152,54 @@ static uint64_t parse_number(const char *name, const char *text, uint64_t min, u
     return number << shift;
 }
 
+static void add_source_option(const struct source_option *option)
+{
+    size_t place = 0;
+    size_t end = strlen(letters);
+
+    while (long_options[place].name)
+        place++;
+    assert(place < MAX_OPTIONS);
+    source_options[place] = option;
+    long_options[place] =
+        (struct option){option->name, option->has_argument ? required_argument : no_argument, NULL,
+                        option->letter ? option->letter : OPTION_OF_SOURCE + (int)place};
+    letters[end] = option->letter;
+    letters[end + 1] = option->letter && option->has_argument ? ':' : '\0';
+}
+
+static void add_sources(void)
+{
+    for (size_t i = 0; sources[i]; i++) {
+        const struct source_option *option = sources[i]->options;
+
+        for (; option && option->name; option++)
+            add_source_option(option);
+        if (sources[i]->verbs)
+            verbs_add(sources[i]->verbs);
+    }
+}
+
+static bool take_for_source(int option)
+{
+    for (size_t place = 0; long_options[place].name; place++) {
+        if (source_options[place] && long_options[place].val == option) {
+            source_options[place]->take(optarg);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void answer(int option)
 {
     switch (option) {
     case 'h':
         fputs(help, stdout);
+        for (size_t i = 0; sources[i]; i++)
+            if (sources[i]->help)
+                printf("%s\n", sources[i]->help);
+        fputs(help_end, stdout);
         break;
     case 'V':
         printf("rdmadump %s (record format %d)\n", RDMASHARK_VERSION, RECORD_VERSION);
@@ -219,7 +274,8 @@ static void take(int option, struct options *options, struct request *request)
     case OPTION_IGNORED:
         break;
     default:
-        answer(option);
+        if (!take_for_source(option))
+            answer(option);
     }
 }
 
@@ -232,6 +288,8 @@ static void settle_extcap(struct options *options, const struct request *request
         usage_error("--capture needs --fifo");
     if (request->capture_filter && *request->capture_filter)
         extcap_refuse(request->fifo, "capture filters do not apply; use the Verbs setting");
+    if (request->without_command)
+        return;
     if (!request->shell_command || !*request->shell_command)
         extcap_refuse(request->fifo, "no command to record; give one in the interface's settings, "
                                      "or to tshark as -o 'extcap.rdmadump.command:COMMAND'");
@@ -249,7 +307,7 @@ static void settle_command_line(struct options *options, const struct request *r
     }
     if (!request->file || !*request->file)
         usage_error("say where to write the capture: -w FILE");
-    if (!*options->command)
+    if (!options->command && !request->without_command)
         usage_error("say what to record: rdmadump -w FILE -- COMMAND");
     if (strcmp(request->file, "-") != 0 && strcmp(request->file, "/dev/stdout") != 0)
         options->file = request->file;
@@ -264,9 +322,13 @@ void options_parse(int argc, char **argv, struct options *options)
     int option;
 
     *options = (struct options){.max_stall_ms = DEFAULT_STALL_MS};
-    while ((option = getopt_long(argc, argv, "+w:C:W:e:x:ZqhV", long_options, NULL)) != -1)
+    add_sources();
+    while ((option = getopt_long(argc, argv, letters, long_options, NULL)) != -1)
         take(option, options, &request);
-    options->command = argv + optind;
+    options->command = argv[optind] ? argv + optind : NULL;
+    request.without_command = sources_settle(options);
+    if (request.without_command && options->command)
+        usage_error("these options record without a command; leave out one or the other");
 
     if (options->extcap)
         settle_extcap(options, &request);

@@ -16,7 +16,9 @@ enum {
 };
 
 struct options {
-    char **command;
+    char **command;   /* NULL when a source runs in its place */
+    bool attached;    /* that source records running processes, through the kernel */
+    bool own_command; /* a source chose the command, which is a part of rdmadump */
     const char *file; /* may hold %h and %p; NULL for standard output */
     const char *host;
     bool host_chosen;
@@ -31,5 +33,10 @@ struct options {
 
 /* Exits after an error, or after an option that only asks for information. */
 void options_parse(int argc, char **argv, struct options *options);
+
+/* For a source's options. Each says what is wrong and exits with 125. A number whose `max` is above
+ * 32 bits may end in K, M or G. */
+_Noreturn void usage_error(const char *message);
+uint64_t parse_number(const char *name, const char *text, uint64_t min, uint64_t max);
 
 #endif

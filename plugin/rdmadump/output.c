@@ -127,7 +127,7 @@ static struct process_file *create_file(pid_t pid)
 
 struct capture *output_for(pid_t pid)
 {
-    if (!per_process || pid == first.pid)
+    if (!per_process || !pid || pid == first.pid)
         return &first.capture;
     if (busy_count == MAX_BUSY)
         output_flush();
@@ -159,7 +159,8 @@ static bool is_spare(const struct process_file *file)
 {
     const struct tally *total = &file->capture.total;
 
-    return file == &first && first.next && !(total->finished + total->unfinished + total->lost);
+    return file == &first && first.next &&
+           !(total->finished + total->unfinished + total->lost + total->background);
 }
 
 struct output_summary output_summarise(void)
@@ -172,6 +173,7 @@ struct output_summary output_summarise(void)
 
         summary.total.finished += capture->total.finished;
         summary.total.unfinished += capture->total.unfinished;
+        summary.total.background += capture->total.background;
         summary.total.lost += capture->total.lost + capture->untold;
         if (!is_spare(file))
             summary.files += keep && capture->rotations >= keep ? keep : capture->rotations + 1;
@@ -184,5 +186,11 @@ struct output_summary output_summarise(void)
 void output_tidy(void)
 {
     if (is_spare(&first))
+        unlink(first.capture.path);
+}
+
+void output_discard(void)
+{
+    if (first.capture.regular && first.capture.path)
         unlink(first.capture.path);
 }

@@ -28,4 +28,7 @@ struct output_summary output_summarise(void);
 /* Removes the command's own file if all the records went to those of its children. */
 void output_tidy(void);
 
+/* Removes the capture, if it is a file. */
+void output_discard(void);
+
 #endif

@@ -116,7 +116,7 @@ bool program_check(const char *command)
     return !obstacle;
 }
 
-char *program_library(void)
+char *program_private_file(const char *name)
 {
     /* In the build tree, then installed. Being relative, they hold under any prefix. */
     static const char *const folders[] = {".", LIBRARY_FROM_BINARY};
@@ -127,13 +127,21 @@ char *program_library(void)
         err(EXIT_OWN_ERROR, "cannot find my own program through /proc/self/exe");
 
     const char *home = dirname(self);
-    char *library = NULL;
-    for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++) {
-        snprintf(path, sizeof path, "%s/%s/%s", home, folders[i], LIBRARY_NAME);
-        library = realpath(path, NULL);
+    char *found = NULL;
+    for (size_t i = 0; !found && i < sizeof folders / sizeof *folders; i++) {
+        snprintf(path, sizeof path, "%s/%s/%s", home, folders[i], name);
+        found = realpath(path, NULL);
     }
-    if (!library || faccessat(AT_FDCWD, library, R_OK, AT_EACCESS) != 0)
-        err(EXIT_OWN_ERROR, "cannot find the recording library %s", path);
     free(self);
+    return found;
+}
+
+char *program_library(void)
+{
+    char *library = program_private_file(LIBRARY_NAME);
+
+    if (!library || faccessat(AT_FDCWD, library, R_OK, AT_EACCESS) != 0)
+        err(EXIT_OWN_ERROR, "cannot find the recording library %s in %s, relative to rdmadump",
+            LIBRARY_NAME, LIBRARY_FROM_BINARY);
     return library;
 }

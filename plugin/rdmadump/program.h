@@ -11,6 +11,9 @@
  * but not recorded. */
 bool program_check(const char *command);
 
+/* The absolute path, to be freed, of a file that is installed with the library. NULL if none. */
+char *program_private_file(const char *name);
+
 /* The absolute path of the preload library. Exits if there is none. */
 char *program_library(void);
 

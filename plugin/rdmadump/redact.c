@@ -135,15 +135,6 @@ enum {
     MLX5_DC_KEY_AT = 40, /* mlx5_ib_create_qp.access_key */
 };
 
-static void blank(struct span span, size_t offset, size_t length)
-{
-    span = span_from(span, offset);
-    if (span.length && length) {
-        memset(span.bytes, 0, length < span.length ? length : span.length);
-        span.section->flags |= RECORD_SECTION_REDACTED;
-    }
-}
-
 static unsigned big_u16(struct span span, size_t offset)
 {
     span = span_from(span, offset);
@@ -163,15 +154,15 @@ static struct span written_request(const struct call *call)
 static void blank_part(const struct call *call, unsigned part, size_t offset, size_t length)
 {
     if (call->header->kind != RECORD_IOCTL) {
-        blank(part == REQUEST ? written_request(call) : call_section(call, RECORD_OUTPUT, 0),
-              offset, length);
+        span_blank(part == REQUEST ? written_request(call) : call_section(call, RECORD_OUTPUT, 0),
+                   offset, length);
         return;
     }
     /* A wrong call may give an attribute twice. */
     for (unsigned i = 0; i < call->attribute_count; i++) {
         if (call->attributes[i].attr_id == part) {
-            blank(call_section(call, RECORD_INPUT, i), offset, length);
-            blank(call_section(call, RECORD_OUTPUT, i), offset, length);
+            span_blank(call_section(call, RECORD_INPUT, i), offset, length);
+            span_blank(call_section(call, RECORD_OUTPUT, i), offset, length);
         }
     }
 }
@@ -181,9 +172,9 @@ static void redact_trap(struct span mad)
     unsigned trap = big_u16(mad, TRAP_NUMBER_AT);
 
     if (trap == TRAP_BAD_M_KEY)
-        blank(mad, SMP_DATA + BAD_M_KEY_AT, sizeof(uint64_t));
+        span_blank(mad, SMP_DATA + BAD_M_KEY_AT, sizeof(uint64_t));
     else if (trap == TRAP_BAD_Q_KEY)
-        blank(mad, SMP_DATA + BAD_KEY_AT, sizeof(uint32_t));
+        span_blank(mad, SMP_DATA + BAD_KEY_AT, sizeof(uint32_t));
 }
 
 static void redact_mad(struct span mad)
@@ -204,7 +195,7 @@ static void redact_mad(struct span mad)
         if (mad_secrets[i].attribute == NOTICE && trap != TRAP_BAD_M_KEY && trap != TRAP_BAD_Q_KEY)
             continue;
         do {
-            blank(mad, offset, mad_secrets[i].length);
+            span_blank(mad, offset, mad_secrets[i].length);
             offset += stride;
         } while (stride && mad_secrets[i].offset >= SA_DATA && offset < mad.length);
     }
@@ -221,7 +212,7 @@ static void redact_datagram_event(const struct call *call)
     size_t end = offsetof(struct rdma_ucm_event_resp, param.ud.private_data_len);
 
     if (end < event.length && event.bytes[end])
-        blank(event, start, end - start);
+        span_blank(event, start, end - start);
 }
 
 static void redact_services(const struct call *call)
@@ -232,7 +223,7 @@ static void redact_services(const struct call *call)
         CM_QUERY_IB_SERVICE)
         return;
     for (; records.length; records = span_from(records, CM_SERVICE_RECORD))
-        blank(records, SERVICE_KEY_AT, SERVICE_KEY_LENGTH);
+        span_blank(records, SERVICE_KEY_AT, SERVICE_KEY_LENGTH);
 }
 
 static bool asks_for_capabilities(const struct call *call)
@@ -255,11 +246,11 @@ static void redact_opaque(const struct call *call)
         struct record_section *section = call->sections[i];
 
         if (section && (section->tag == RECORD_INPUT || section->tag == RECORD_OUTPUT))
-            blank((struct span){(uint8_t *)(section + 1), section->length, section},
-                  is_devx ? DEVX_HEADER : 0, REST);
+            span_blank((struct span){(uint8_t *)(section + 1), section->length, section},
+                       is_devx ? DEVX_HEADER : 0, REST);
     }
     if (call->header->kind != RECORD_IOCTL)
-        blank(written_request(call), 0, REST);
+        span_blank(written_request(call), 0, REST);
 }
 
 static void redact_dc_key(const struct call *call)

@@ -26,7 +26,7 @@
 #define RING_VARIABLE "RDMADUMP_RING"
 
 /* Launcher and library must come from one build: change this with the layout. */
-#define RING_LAYOUT 1
+#define RING_LAYOUT 2
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
@@ -91,8 +91,10 @@ struct ring {
     uint32_t max_stall_ms;
     uint64_t pid_namespace;
     bool data_path;
+    uint32_t switches;    /* bits by which a source turns on its own part of the library */
     char host[HOST_SIZE]; /* empty unless the user chose a name */
 
+    int command_status; /* as from waitpid, once the command has ended */
     _Atomic bool command_ended;
     _Atomic bool not_started;  /* exec failed, and the user knows */
     _Atomic bool closed;       /* nobody drains any more */

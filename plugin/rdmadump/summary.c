@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "drain.h"
 #include "output.h"
+#include "submit.h"
 
 static const char *plural(uint64_t count)
 {
@@ -40,8 +40,10 @@ static const char *cause_of_nothing(const struct recording *recording)
 {
     if (recording->warned)
         return "see above";
-    if (drain_filtered())
+    if (submit_filtered())
         return "no call matched --verbs, --exclude or --failures";
+    if (!recording->ring)
+        return "no RDMA call or MAD was seen";
     if (!recording->ring->loaded)
         return "the command did not load the recording library; is it a static or setuid program, "
                "or for another architecture?";
@@ -57,7 +59,8 @@ static const char *cause_of_nothing(const struct recording *recording)
 
 static void print_count(const struct recording *recording, const struct output_summary *summary)
 {
-    uint64_t records = summary->total.finished + summary->total.unfinished;
+    uint64_t records = summary->total.finished + summary->total.unfinished +
+                       (recording->ring ? 0 : summary->total.background);
     const char *path = output_main()->path;
     char unfinished[48] = "";
 
@@ -76,7 +79,8 @@ void summary_print(const struct recording *recording, bool staying)
 {
     const struct options *options = recording->options;
     struct output_summary summary = output_summarise();
-    bool any = summary.total.finished || summary.total.unfinished;
+    bool any = summary.total.finished || summary.total.unfinished ||
+               (!recording->ring && summary.total.background);
 
     /* Wireshark shows whatever is said here as an error, and stopping the capture is none. */
     if (options->extcap && summary.error == EPIPE)
@@ -86,7 +90,7 @@ void summary_print(const struct recording *recording, bool staying)
     if (summary.total.lost)
         warnx("%" PRIu64 " record%s lost: %s", summary.total.lost, plural(summary.total.lost),
               cause_of_loss(summary.error));
-    else if (!any && !staying && !recording->ring->not_started)
+    else if (!any && !staying && !(recording->ring && recording->ring->not_started))
         warnx("nothing was recorded: %s", cause_of_nothing(recording));
     if (staying && !options->extcap)
         warnx("the command left processes running; process %d records them until they end or it "

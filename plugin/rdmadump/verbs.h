@@ -32,10 +32,16 @@ struct verb {
     bool early;
     /* The attribute, if any, that is an output too long to be inline; 0 for none. */
     uint16_t output;
+    /* It tells of the circumstances, such as the host's state, and is not counted as a call. It is
+     * kept under --failures, and left out under --verbs unless it is named. */
+    bool background;
 };
 
-extern const struct verb verbs[];
-extern const size_t verb_count;
+extern const struct verb *verbs;
+extern size_t verb_count;
+
+/* Adds a source's rows, which end with an empty one, before any verb has been looked up. */
+void verbs_add(const struct verb *rows);
 
 /* Never NULL: what has no row is the verb "unknown". */
 const struct verb *verb_find(enum verb_form form, uint32_t code, uint32_t driver);

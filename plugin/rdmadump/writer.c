@@ -6,6 +6,7 @@
 #include "writer.h"
 
 #include <dirent.h>
+#include <err.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -111,8 +112,9 @@ static void drain_and_sleep(const struct recording *recording, uint64_t longest)
 {
     static uint32_t doorbell;
     struct ring *ring = recording->ring;
-    bool busy = drain(ring, recording->options, false);
 
+    sources_poll(recording);
+    bool busy = drain(ring, recording->options, false);
     futex_wait(&ring->doorbell, doorbell,
                clock_ns(CLOCK_MONOTONIC) + (busy ? BUSY_POLL_NS : longest));
     doorbell = atomic_load(&ring->doorbell);
@@ -159,9 +161,15 @@ static void stay_behind(const struct recording *recording)
         drain_and_sleep(recording, IDLE_POLL_NS);
 }
 
-void writer_run(const struct recording *recording)
+void writer_run(const struct recording *recording, int gate)
 {
+    pid_t self = getpid();
+
     detach();
+    sources_start(recording);
+    if (write(gate, &self, sizeof self) != sizeof self)
+        warn("cannot start the command");
+    close(gate);
     follow_command(recording);
 
     uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + GRACE_NS;
@@ -172,7 +180,15 @@ void writer_run(const struct recording *recording)
 
     recording->ring->closed = true;
     drain(recording->ring, recording->options, true);
-    output_tidy();
-    summary_print(recording, false);
+    sources_stop(recording);
+    output_flush();
+    /* A program of ours that could not begin has said why, and leaves no empty capture. */
+    if (recording->options->own_command && recording->ring->command_status &&
+        !output_summarise().total.finished) {
+        output_discard();
+    } else {
+        output_tidy();
+        summary_print(recording, false);
+    }
     _exit(EXIT_SUCCESS);
 }

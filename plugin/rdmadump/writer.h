@@ -7,21 +7,13 @@
 
 #include <signal.h>
 
-#include "options.h"
-#include "ring.h"
+#include "source.h"
 
 /* The writer's word to the launcher that the capture is up to date, and that it stays behind for
  * processes that outlive the command. Otherwise it exits. */
 #define WRITER_STAYS SIGUSR1
 
-struct recording {
-    const struct options *options;
-    struct ring *ring;
-    int segment;
-    pid_t launcher;
-    bool warned; /* the user has been told that the command cannot be recorded */
-};
-
-_Noreturn void writer_run(const struct recording *recording);
+/* Lets the command start by sending its own pid to `gate`, once the sources have started. */
+_Noreturn void writer_run(const struct recording *recording, int gate);
 
 #endif
