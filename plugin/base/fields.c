@@ -23,16 +23,16 @@ static unsigned byte_length(unsigned bit_offset, unsigned bits)
     return (bit_offset % 8 + bits + 7) / 8;
 }
 
-static uint64_t read_number(const window *view, const field_row *row, unsigned bit_offset)
+static uint64_t read_number(const window *part, const field_row *row, unsigned bit_offset)
 {
     unsigned length = byte_length(bit_offset, row->bits);
     unsigned spare = (64 - row->bits) % 64;
     uint64_t value = 0;
 
     /* The row goes to the top of the word, and then down with or without its sign. */
-    memcpy(&value, view->bytes + bit_offset / 8, length);
+    memcpy(&value, part->bytes + bit_offset / 8, length);
     value = GUINT64_FROM_BE(value) << bit_offset % 8;
-    if (view->span->encoding == ENC_LITTLE_ENDIAN && !row->network && length * 8 == row->bits &&
+    if (part->span->encoding == ENC_LITTLE_ENDIAN && !row->network && length * 8 == row->bits &&
         (length & (length - 1)) == 0)
         value = GUINT64_SWAP_LE_BE(value) << spare;
     return row->format == FIELD_SIGNED ? (uint64_t)((int64_t)value >> spare) : value >> spare;
@@ -105,40 +105,40 @@ proto_item *field_add_number(const field *target, proto_tree *tree, tvbuff_t *tv
     return item;
 }
 
-static void add_rows(const window *view, const field *fields, unsigned bit_offset,
+static void add_rows(const window *part, const field *fields, unsigned bit_offset,
                      proto_tree *tree);
 
 /* A structure may end in the middle of a group, whose first rows then still show. */
-static void add_group(const window *view, const field *group, unsigned bit_offset, proto_tree *tree)
+static void add_group(const window *part, const field *group, unsigned bit_offset, proto_tree *tree)
 {
-    if (bit_offset >= view->bits)
+    if (bit_offset >= part->bits)
         return;
     if (group->name) {
-        unsigned bits = MIN(group->row->bits, view->bits - bit_offset);
-        proto_item *item = proto_tree_add_item(tree, group->name->hf, view->span->tvb,
-                                               (int)(view->span->offset + bit_offset / 8),
+        unsigned bits = MIN(group->row->bits, part->bits - bit_offset);
+        proto_item *item = proto_tree_add_item(tree, group->name->hf, part->span->tvb,
+                                               (int)(part->span->offset + bit_offset / 8),
                                                (int)byte_length(bit_offset, bits), ENC_NA);
         tree = proto_item_add_subtree(item, group->name->ett);
     }
-    add_rows(view, group->members, bit_offset, tree);
+    add_rows(part, group->members, bit_offset, tree);
 }
 
-static void add_leaf(const window *view, const field *leaf, unsigned bit_offset, proto_tree *tree)
+static void add_leaf(const window *part, const field *leaf, unsigned bit_offset, proto_tree *tree)
 {
     const field_row *row = leaf->row;
-    tvbuff_t *tvb = view->span->tvb;
-    unsigned offset = view->span->offset + bit_offset / 8;
+    tvbuff_t *tvb = part->span->tvb;
+    unsigned offset = part->span->offset + bit_offset / 8;
     unsigned length = byte_length(bit_offset, row->bits);
 
-    if (bit_offset + row->bits > view->bits)
+    if (bit_offset + row->bits > part->bits)
         return;
-    if (row->secret && view->span->redacted) {
+    if (row->secret && part->span->redacted) {
         proto_tree_add_subtree_format(tree, tvb, (int)offset, (int)length, 0, NULL, "%s: redacted",
                                       row->name);
     } else if (is_number(row)) {
-        field_add_number(leaf, tree, tvb, offset, length, read_number(view, row, bit_offset));
+        field_add_number(leaf, tree, tvb, offset, length, read_number(part, row, bit_offset));
     } else if (row->format == FIELD_TEXT) {
-        char *text = text_from_bytes(NULL, view->bytes + bit_offset / 8, length);
+        char *text = text_from_bytes(NULL, part->bytes + bit_offset / 8, length);
         proto_tree_add_string(tree, leaf->name->hf, tvb, (int)offset, (int)length, text);
         wmem_free(NULL, text);
     } else {
@@ -146,7 +146,7 @@ static void add_leaf(const window *view, const field *leaf, unsigned bit_offset,
     }
 }
 
-static void add_rows(const window *view, const field *fields, unsigned bit_offset, proto_tree *tree)
+static void add_rows(const window *part, const field *fields, unsigned bit_offset, proto_tree *tree)
 {
     for (const field *current = fields; current->row; current++) {
         const field_row *row = current->row;
@@ -154,17 +154,17 @@ static void add_rows(const window *view, const field *fields, unsigned bit_offse
         for (unsigned i = 0; i < MAX(row->count, 1); i++) {
             unsigned at = bit_offset + row->offset + i * row->bits;
             if (row->format == FIELD_GROUP)
-                add_group(view, current, at, tree);
+                add_group(part, current, at, tree);
             else
-                add_leaf(view, current, at, tree);
+                add_leaf(part, current, at, tree);
         }
     }
 }
 
-static void keep_rows(const window *view, const layout *table, void *summary)
+static void keep_rows(const window *part, const layout *table, void *summary)
 {
-    const uint8_t *bytes = view->bytes;
-    unsigned plain = view->span->encoding == ENC_BIG_ENDIAN ? view->bits / 8 : 0;
+    const uint8_t *bytes = part->bytes;
+    unsigned plain = part->span->encoding == ENC_BIG_ENDIAN ? part->bits / 8 : 0;
     const struct kept_row *last = table->kept + table->kept_count;
 
     for (const struct kept_row *kept = table->kept; kept < last; kept++) {
@@ -179,30 +179,42 @@ static void keep_rows(const window *view, const layout *table, void *summary)
         }
 
         const field_row *row = kept->row;
-        if (kept->bit_offset + row->bits > view->bits || (row->secret && view->span->redacted))
+        unsigned bits = row->bits * MAX(row->count, 1);
+        if (kept->bit_offset + bits > part->bits || (row->secret && part->span->redacted))
             continue;
         *(field_value *)((char *)summary + kept->summary_offset) = (field_value){
-            .number = is_number(row) ? read_number(view, row, kept->bit_offset) : 0,
-            .bytes = view->bytes + kept->bit_offset / 8,
-            .length = byte_length(kept->bit_offset, row->bits),
+            .number = is_number(row) && !row->count ? read_number(part, row, kept->bit_offset) : 0,
+            .bytes = part->bytes + kept->bit_offset / 8,
+            .length = byte_length(kept->bit_offset, bits),
             .seen = true,
         };
     }
 }
 
-unsigned layout_dissect(const layout *table, const field_span *span, proto_tree *tree,
-                        void *summary)
+uint64_t field_element(const field_value *array, unsigned bits, unsigned index)
 {
+    field_span span = {.encoding = ENC_BIG_ENDIAN};
+    window whole = {&span, array->bytes, array->length * 8};
+
+    DISSECTOR_ASSERT((index + 1) * bits <= whole.bits);
+    return read_number(&whole, &(field_row){.bits = bits}, index * bits);
+}
+
+unsigned layout_dissect_sized(const layout *table, const field_span *span, proto_tree *tree,
+                              void *summary, size_t summary_size)
+{
+    DISSECTOR_ASSERT(summary_size >= table->summary_size);
+
     unsigned captured = tvb_captured_length(span->tvb);
     if (span->offset >= captured)
         return 0;
 
     unsigned length = MIN(MIN(span->length, captured - span->offset), table->size);
-    window view = {span, tvb_get_ptr(span->tvb, (int)span->offset, (int)length), length * 8};
+    window part = {span, tvb_get_ptr(span->tvb, (int)span->offset, (int)length), length * 8};
 
     if (summary)
-        keep_rows(&view, table, summary);
+        keep_rows(&part, table, summary);
     if (tree)
-        add_rows(&view, table->fields, 0, tree);
+        add_rows(&part, table->fields, 0, tree);
     return length;
 }

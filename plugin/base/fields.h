@@ -51,6 +51,14 @@ typedef enum {
 /* Writes what a number means, in at most `size` bytes. It shows in brackets after the number. */
 typedef void field_describer(char *text, size_t size, uint64_t value);
 
+/* Where a row's value goes, and enough of the types to check that it may. See KEEP. */
+typedef struct {
+    size_t offset;         /* one more than the member's; 0 keeps nothing */
+    const char *structure; /* NULL for KEEP_ROWS */
+    size_t structure_size, member_size;
+    bool member_is_value;
+} field_destination;
+
 typedef struct field_row {
     /* In bits. A row that is not 1, 2, 4 or 8 aligned bytes is big-endian, and counts from the
      * most significant bit of the first byte, as the InfiniBand specification does. */
@@ -63,8 +71,8 @@ typedef struct field_row {
     const field_flag *flags;
     const struct field_row *rows;
     field_describer *describe;
-    size_t keep;    /* one more than the offset in the summary; 0 keeps nothing */
-    unsigned count; /* an array: the row repeats this often, and cannot be kept */
+    field_destination keep;
+    unsigned count; /* an array: the row repeats this often, and is kept as one run of bytes */
     bool network;   /* big-endian whatever the span's order: the kernel's __be types */
     bool secret;    /* blanked by rdmadump --redact-keys */
     const char *blurb;
@@ -94,9 +102,15 @@ typedef struct field_row {
         .format = FIELD_END                                                                        \
     }
 
-#define KEEP(type, member) .keep = (offsetof(type, member) + 1)
+/* The plugin refuses to load, and names the row, if the member is not a field_value (for a group,
+ * the structure of its rows), or if rows that belong together name different structures. */
+/* clang-format off */
+#define KEEP(type, member)                                                                         \
+    .keep = {offsetof(type, member) + 1, #type, sizeof(type), sizeof(((type *)0)->member),         \
+             _Generic(&((type *)0)->member, field_value *: true, default: false)}
+/* clang-format on */
 /* For a group whose rows keep into the same structure as their neighbours. */
-#define KEEP_ROWS .keep = 1
+#define KEEP_ROWS .keep = {.offset = 1}
 
 typedef struct field field;
 
@@ -108,6 +122,7 @@ typedef struct {
     const field *fields;
     const struct kept_row *kept;
     unsigned kept_count;
+    size_t summary_size;
 } layout;
 
 /* The bytes that a layout is laid over. */
@@ -124,8 +139,14 @@ void layout_register(int proto, layout *table);
 
 /* Adds the rows to `tree` and keeps values in `summary`; either may be NULL. Never throws.
  * Returns how many bytes of the layout were there to read. */
-unsigned layout_dissect(const layout *table, const field_span *span, proto_tree *tree,
-                        void *summary);
+#define layout_dissect(table, span, tree, summary)                                                 \
+    layout_dissect_sized(table, span, tree, summary,                                               \
+                         _Generic((summary), void *: SIZE_MAX, default: sizeof *(summary)))
+unsigned layout_dissect_sized(const layout *table, const field_span *span, proto_tree *tree,
+                              void *summary, size_t summary_size);
+
+/* Element `index` of a kept array of big-endian numbers, which have 4, 8, 16, 32 or 64 bits. */
+uint64_t field_element(const field_value *array, unsigned bits, unsigned index);
 
 /* One row on its own, for a number whose place is only known while decoding. */
 const field *field_register(int proto, const char *prefix, const field_row *row);

@@ -65,7 +65,7 @@ static struct kept_row plan_kept_row(const field_row *row, unsigned bit_offset,
 {
     struct kept_row kept = {row, bit_offset, summary_offset, .end = UINT_MAX};
 
-    if (row->format <= FIELD_BOOL && row->format != FIELD_SIGNED && !row->secret) {
+    if (row->format <= FIELD_BOOL && row->format != FIELD_SIGNED && !row->secret && !row->count) {
         kept.length = (bit_offset % 8 + row->bits + 7) / 8;
         kept.end = MAX(bit_offset / 8 + kept.length, 8);
         kept.shift = (kept.end * 8 - bit_offset - row->bits) % 64;
@@ -74,16 +74,48 @@ static struct kept_row plan_kept_row(const field_row *row, unsigned bit_offset,
     return kept;
 }
 
+static bool is_substructure(const field_row *row)
+{
+    return row->format == FIELD_GROUP && !row->count;
+}
+
+/* Checks what the compiler cannot: that the rows keep into one structure, and that each member
+ * suits its row. `common` gets that structure, unless the caller's rows have already set it. */
+static void check_destinations(const char *prefix, const field_row *rows, field_destination *common)
+{
+    for (const field_row *row = rows; row->format != FIELD_END; row++) {
+        const field_destination *keep = &row->keep;
+        const char *name = join(prefix, row->abbrev);
+        field_destination inner = {0};
+
+        if (!keep->offset)
+            continue;
+        if (!keep->structure) {
+            check_destinations(name, row->rows, common);
+            continue;
+        }
+        if (common->structure && !g_str_equal(common->structure, keep->structure))
+            g_error("rdmashark: %s is kept in %s, and its neighbours in %s", name, keep->structure,
+                    common->structure);
+        *common = *keep;
+        if (is_substructure(row))
+            check_destinations(name, row->rows, &inner);
+        if (keep->member_is_value == is_substructure(row) ||
+            (inner.structure && inner.structure_size != keep->member_size))
+            g_error("rdmashark: %s is kept in a member of the wrong type", name);
+    }
+}
+
 /* Flattened, so that decoding without a tree touches only the rows that it needs. */
 static void list_kept_rows(wmem_array_t *kept, const field_row *rows, unsigned bit_offset,
                            size_t summary_offset)
 {
     for (const field_row *row = rows; row->format != FIELD_END; row++) {
-        if (!row->keep)
+        if (!row->keep.offset)
             continue;
         struct kept_row entry =
-            plan_kept_row(row, bit_offset + row->offset, summary_offset + row->keep - 1);
-        if (row->format == FIELD_GROUP)
+            plan_kept_row(row, bit_offset + row->offset, summary_offset + row->keep.offset - 1);
+        if (is_substructure(row))
             list_kept_rows(kept, row->rows, entry.bit_offset, entry.summary_offset);
         else
             wmem_array_append_one(kept, entry);
@@ -98,6 +130,10 @@ void layout_register(int proto, layout *table)
 
     for (const field_row *row = table->rows; row->format != FIELD_END; row++)
         table->size = MAX(table->size, (row->offset + row->bits * MAX(row->count, 1) + 7) / 8);
+
+    field_destination summary = {0};
+    check_destinations(table->prefix, table->rows, &summary);
+    table->summary_size = summary.structure_size;
 
     wmem_array_t *kept = wmem_array_new(wmem_epan_scope(), sizeof(struct kept_row));
     list_kept_rows(kept, table->rows, 0, 0);

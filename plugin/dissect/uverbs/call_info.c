@@ -13,7 +13,7 @@
 /* A kept value that the column shows wherever a call has it. */
 typedef struct {
     const char *label;
-    size_t keep;
+    field_destination keep;
     field_format format;
     bool unless_zero;
     const value_string *names;
@@ -74,7 +74,7 @@ G_STATIC_ASSERT(G_N_ELEMENTS(values) <= 64);
 
 static const field_value *value_of(const decoding *d, const info_value *entry)
 {
-    return (const field_value *)((const char *)&d->summary + entry->keep - 1);
+    return (const field_value *)((const char *)&d->summary + entry->keep.offset - 1);
 }
 
 void info_add(decoding *d, const char *format, ...)

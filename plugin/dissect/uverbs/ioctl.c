@@ -150,8 +150,8 @@ static void dissect_number(decoding *d, const call_attr *attr, direction which,
         add_redacted(tree, span, row->name);
     } else {
         add_number(tree, attr->known->field, span, value.number);
-        if (row->keep)
-            memcpy((char *)&d->summary + row->keep - 1, &value, sizeof value);
+        if (row->keep.offset)
+            memcpy((char *)&d->summary + row->keep.offset - 1, &value, sizeof value);
     }
 }
 
