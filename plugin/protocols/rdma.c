@@ -10,6 +10,7 @@
 #include <epan/tap.h>
 
 int proto_rdma = UNREGISTERED;
+module_t *rdma_preferences;
 
 static int tap;
 static bool first_pass_done;
@@ -62,6 +63,7 @@ void rdma_finish_frame(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 void rdma_register(void)
 {
     proto_rdma = proto_register_protocol("RDMA analysis", "RDMA", "rdma");
+    rdma_preferences = prefs_register_protocol(proto_rdma, verdict_report_apply_preferences);
     tap = register_tap(RDMA_TAP);
     register_init_routine(open_file);
     register_postseq_cleanup_routine(end_first_pass);
@@ -71,5 +73,5 @@ void rdma_register(void)
 void rdma_register_verdict(void)
 {
     finding_tree_register(proto_rdma);
-    verdict_report_register(proto_rdma);
+    verdict_report_register(rdma_preferences);
 }

@@ -8,7 +8,10 @@
 #include "checks/analysis.h"
 #include "dissect/record/envelope.h"
 
+#include <epan/prefs.h>
+
 extern int proto_rdma;
+extern module_t *rdma_preferences;
 
 /* The first of the protocols to register, and the last to finish. */
 void rdma_register(void);

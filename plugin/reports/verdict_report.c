@@ -6,7 +6,6 @@
 
 #include "base/keymap.h"
 
-#include <epan/prefs.h>
 #include <wsutil/report_message.h>
 
 static const char *ignored_names = "";
@@ -114,7 +113,7 @@ static void fill_window(void *passed, report_page *page)
         report_line(page, "%s", verdict_headline(&shown));
 }
 
-static void apply_preferences(void)
+void verdict_report_apply_preferences(void)
 {
     g_auto(GStrv) names = g_strsplit_set(ignored_names, ", ", -1);
 
@@ -129,14 +128,13 @@ static void apply_preferences(void)
     }
 }
 
-void verdict_report_register(int proto)
+void verdict_report_register(module_t *preferences)
 {
     static const report_definition text = {"rdma,verdict", "Verdict",      RDMA_TAP,
                                            create,         packet,         fill_window,
                                            print_text,     finding_columns};
     static const report_definition json = {"rdma,json", NULL,   RDMA_TAP,
                                            create,      packet, .print = print_json};
-    module_t *preferences = prefs_register_protocol(proto, apply_preferences);
 
     prefs_register_string_preference(preferences, "ignore", "Findings to leave out of the verdict",
                                      "Kinds of finding, with commas between them", &ignored_names);

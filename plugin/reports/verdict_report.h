@@ -8,10 +8,13 @@
 #include "checks/verdict.h"
 #include "report.h"
 
+#include <epan/prefs.h>
+
 /* Every frame of RDMA is queued on this tap, with no data. */
 #define RDMA_TAP "rdma"
 
-void verdict_report_register(int proto);
+void verdict_report_register(module_t *preferences);
+void verdict_report_apply_preferences(void);
 
 /* The part of the verdict that one run of a report shows. */
 typedef struct {
