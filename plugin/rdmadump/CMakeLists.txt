@@ -15,7 +15,12 @@ set_source_files_properties(preload/hooks.c PROPERTIES
   COMPILE_OPTIONS "-U_FORTIFY_SOURCE;-U_FILE_OFFSET_BITS;-U_TIME_BITS")
 # Lazy binding would run the dynamic loader inside a signal handler or a child of vfork.
 target_link_options(rdmadump-preload PRIVATE -fno-sanitize=all LINKER:-z,now LINKER:-z,defs)
-target_link_libraries(rdmadump-preload PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_library(rdmadump-libdl SHARED preload/link/libdl.c)
+set_target_properties(rdmadump-libdl PROPERTIES OUTPUT_NAME dl SOVERSION 2)
+target_compile_options(rdmadump-libdl PRIVATE -fno-sanitize=all)
+target_link_options(rdmadump-libdl PRIVATE -fno-sanitize=all)
+target_link_libraries(rdmadump-preload PRIVATE rdmadump-libdl)
+set_target_properties(rdmadump-preload PROPERTIES SKIP_BUILD_RPATH ON)
 
 set(library_folder ${CMAKE_INSTALL_LIBDIR}/rdmadump)
 file(RELATIVE_PATH library_from_binary

@@ -10,6 +10,9 @@
 
 #include "options.h"
 
+#define OWN_BYTE_ORDER                                                                             \
+    (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? RECORD_LITTLE_ENDIAN : RECORD_BIG_ENDIAN)
+
 #define GID_TABLE METHOD(OBJECT_DEVICE, 5)
 enum {
     GID_TABLE_ENTRY_SIZE = 0,
@@ -130,6 +133,19 @@ bool call_parse(struct call *call, void *record, size_t length)
     }
     call_identify(call);
     return true;
+}
+
+bool call_from_frame(struct call *call, uint8_t *frame, size_t length)
+{
+    /* The length of the protocol's name and the tag that ends the list are the same for each. */
+    static const uint8_t tags[] = RECORD_PDU_UVERBS;
+    const struct record_header *header = (const void *)(frame + RECORD_PDU_LENGTH);
+
+    return length >= RECORD_PDU_LENGTH + sizeof *header && memcmp(frame, tags, 4) == 0 &&
+           header->version == RECORD_VERSION && header->byte_order == OWN_BYTE_ORDER &&
+           header->header_length == sizeof *header &&
+           header->length == length - RECORD_PDU_LENGTH &&
+           call_parse(call, frame + RECORD_PDU_LENGTH, header->length);
 }
 
 void call_add_section(struct call *call, enum record_tag tag, unsigned index, const void *bytes,
@@ -258,8 +274,7 @@ static void put_header(uint8_t *frame, struct record_header header, size_t frame
     bool is_mad = header.kind == RECORD_UMAD_SEND || header.kind == RECORD_UMAD_RECV;
 
     header.version = RECORD_VERSION;
-    header.byte_order =
-        __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? RECORD_LITTLE_ENDIAN : RECORD_BIG_ENDIAN;
+    header.byte_order = OWN_BYTE_ORDER;
     header.header_length = sizeof header;
     header.length = (uint32_t)(frame_length - RECORD_PDU_LENGTH);
     memcpy(frame, is_mad ? umad_tags : uverbs_tags, RECORD_PDU_LENGTH);

@@ -34,6 +34,9 @@ struct call {
 /* False if the bytes are not a record: the program has written over the shared memory. */
 bool call_parse(struct call *call, void *record, size_t length);
 
+/* The same for a whole frame. False unless it is one that this rdmadump could have written. */
+bool call_from_frame(struct call *call, uint8_t *frame, size_t length);
+
 /* Finds the verb again, once sections have been added. */
 void call_identify(struct call *call);
 

@@ -14,9 +14,10 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
-#include "call.h"
 #include "ring.h"
+#include "rotation.h"
 
 #define FLUSH_AT 65536
 #define FILE_HEADER sizeof(struct pcap_file_header)
@@ -96,22 +97,35 @@ static size_t write_at(const struct capture *capture, const uint8_t *bytes, size
     return done;
 }
 
+/* Fails with EWOULDBLOCK if another rdmadump is writing the file. A file system without locks
+ * gives some other error, and is used all the same. */
+static bool take_over(const struct capture *capture, const struct stat *status)
+{
+    if (!capture->path || !(S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode)))
+        return true;
+    if (flock(capture->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return false;
+    if (!capture->regular)
+        return true;
+    /* A file that was already there may be readable by others, and will now hold keys. */
+    fchmod(capture->fd, 0600);
+    return ftruncate(capture->fd, 0) == 0;
+}
+
 static bool start_file(struct capture *capture)
 {
     struct stat status;
 
-    capture->fd = capture->path
-                      ? open(capture->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
-                      : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    capture->fd = capture->path ? open(capture->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
+                                : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (capture->fd < 0 || fstat(capture->fd, &status) != 0)
         return false;
     capture->regular = S_ISREG(status.st_mode) && !(fcntl(capture->fd, F_GETFL) & O_APPEND);
     capture->size = capture->last_offset = 0;
     capture->last = (struct tally){0};
-    /* A file that was already there may be readable by others, and will now hold keys. */
-    if (capture->regular && capture->path)
-        fchmod(capture->fd, 0600);
-    else if (capture->regular)
+    if (!take_over(capture, &status))
+        return false;
+    if (capture->regular && !capture->path)
         capture->size = (uint64_t)lseek(capture->fd, 0, SEEK_CUR);
     if (write_at(capture, file_header, FILE_HEADER, capture->size) != FILE_HEADER)
         return false;
@@ -125,7 +139,19 @@ bool capture_open(struct capture *capture, char *path, const struct options *opt
         start_dumper();
     *capture = (struct capture){.options = options};
     capture->path = path;
-    return start_file(capture);
+    if (!start_file(capture))
+        return false;
+    if (options->file_size && path && capture->regular)
+        rotation_remove_earlier(path, file_header, FILE_HEADER);
+    return true;
+}
+
+bool capture_is_private(const struct capture *capture)
+{
+    struct stat status;
+
+    return fstat(capture->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+           !(status.st_mode & (S_IRGRP | S_IROTH));
 }
 
 /* What the encoded record at `bytes` stands for. Returns its length. */
@@ -141,7 +167,7 @@ static size_t weigh(const uint8_t *bytes, struct tally *weight)
         weight->lost = (uint64_t)header.result;
     else if (header.flags & RECORD_UNFINISHED)
         weight->unfinished = 1;
-    else if (header.kind > RECORD_UMAD_RECV && verb_find(VERB_OTHER, header.kind, 0)->background)
+    else if (verb_find(VERB_OTHER, header.kind, 0)->background)
         weight->background = 1;
     else
         weight->finished = 1;
@@ -233,25 +259,12 @@ void capture_rest(struct capture *capture)
     capture->capacity = 0;
 }
 
-/* run.pcap becomes run.00001.pcap, which sorts before it. */
-static char *rotated_path(const char *path, unsigned number)
-{
-    const char *extension = strrchr(path, '.');
-    char *name;
-
-    if (!extension || strchr(extension, '/'))
-        extension = path + strlen(path);
-    if (asprintf(&name, "%.*s.%05u%s", (int)(extension - path), path, number, extension) < 0)
-        err(EXIT_OWN_ERROR, NULL);
-    return name;
-}
-
 /* If there can be no new file, the old one takes its name back and goes on growing. */
 static void rotate(struct capture *capture)
 {
     unsigned keep = capture->options->file_count;
     unsigned number = capture->rotations + 1;
-    char *full = rotated_path(capture->path, number);
+    char *full = rotation_path(capture->path, number);
 
     capture_flush(capture);
     struct capture next = *capture;
@@ -262,7 +275,7 @@ static void rotate(struct capture *capture)
         *capture = next;
         capture->rotations = number;
         if (keep && number >= keep) {
-            char *oldest = rotated_path(capture->path, number - keep + 1);
+            char *oldest = rotation_path(capture->path, number - keep + 1);
 
             unlink(oldest);
             free(oldest);
@@ -291,6 +304,17 @@ void capture_add_lost(struct capture *capture, uint64_t count)
     make_room(capture, MAX_LOST_FRAME);
     capture->untold += count;
     encode_untold(capture);
+}
+
+void capture_copy_lost(struct capture *capture, const struct call *lost, uint64_t time)
+{
+    struct span name = call_section(lost, RECORD_HOST, 0);
+    uint8_t frame[MAX_LOST_FRAME];
+    char host[HOST_SIZE];
+
+    snprintf(host, sizeof host, "%.*s", (int)name.length, name.length ? (char *)name.bytes : "");
+    capture_add(capture, frame, lost_frame(frame, (uint64_t)lost->header->result, time, host),
+                time);
 }
 
 void capture_add(struct capture *capture, const uint8_t *frame, size_t length, uint64_t time)

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "call.h"
 #include "options.h"
 
 struct capture {
@@ -28,11 +29,16 @@ struct capture {
     size_t buffered, capacity;
 };
 
-/* Takes over `path`, creates the file and writes its header. False, with errno set, if not. */
+/* Takes over `path`, creates the file and writes its header. False, with errno set, if not:
+ * to EWOULDBLOCK if another rdmadump is writing it. */
 bool capture_open(struct capture *capture, char *path, const struct options *options);
+
+/* False if other users may read the file. */
+bool capture_is_private(const struct capture *capture);
 
 void capture_add(struct capture *capture, const uint8_t *frame, size_t length, uint64_t time);
 void capture_add_lost(struct capture *capture, uint64_t count);
+void capture_copy_lost(struct capture *capture, const struct call *lost, uint64_t time);
 void capture_flush(struct capture *capture);
 
 /* Flushes, and gives up the descriptor and the buffer until there is more to write. */

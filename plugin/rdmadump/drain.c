@@ -123,7 +123,7 @@ static void write_unfinished(unsigned size_class, uint32_t index, uint64_t state
     call.header->result = 0;
     call.header->duration = 0;
 
-    const struct capture *capture = submit_call(&call, false);
+    const struct capture *capture = submit_call(&call, watch->written);
     if (capture) {
         watch->rotations = capture->rotations;
         watch->written = true;

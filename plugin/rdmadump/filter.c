@@ -89,7 +89,7 @@ static bool is_routine(const struct call *call)
            (error == ENODATA && call->verb->form == VERB_METHOD && call->code == QUERY_GID_ENTRY);
 }
 
-static bool is_failure(const struct call *call)
+bool filter_is_failure(const struct call *call)
 {
     struct span output = call_section(call, RECORD_OUTPUT, 0);
 
@@ -103,6 +103,9 @@ static bool is_failure(const struct call *call)
     }
     if (call->verb->form == VERB_CM && call->code == RDMA_USER_CM_CMD_GET_EVENT)
         return span_u32(output, offsetof(struct rdma_ucm_event_resp, status)) != 0;
+    /* The kinds that a source adds are all news of something that went wrong, or background. */
+    if (call->header->kind > RECORD_UMAD_RECV)
+        return !call->verb->background;
     return call->header->kind == RECORD_ASYNC_EVENT || (call->header->flags & RECORD_UNFINISHED);
 }
 
@@ -112,5 +115,5 @@ bool filter_accepts(const struct call *call)
 
     if ((choice & EXCLUDED) || (only_wanted && !(choice & WANTED)))
         return false;
-    return !only_failures || call->verb->background || is_failure(call);
+    return !only_failures || call->verb->background || filter_is_failure(call);
 }

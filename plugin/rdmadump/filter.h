@@ -16,6 +16,9 @@ bool filter_wants_data_path(void);
 /* True if control-path calls are being left out. */
 bool filter_is_active(void);
 
+/* True if the call failed, other than by design, or hangs, or tells of an error. */
+bool filter_is_failure(const struct call *call);
+
 bool filter_accepts(const struct call *call);
 
 #endif

@@ -1,7 +1,8 @@
 /* rdmadump: runs a command and records its RDMA calls. See docs/recording.md.
  *
- * Three processes: this launcher, which stands in for the command; the command, with the library
- * preloaded; and the writer, which drains their shared memory into the capture.
+ * Four processes: this launcher, which stands in for the command; the command, with the library
+ * preloaded; the writer, which drains their shared memory into the capture; and the witness, by
+ * which the launcher knows the signals that it must pass on.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -18,8 +19,12 @@
 #include "filter.h"
 #include "output.h"
 #include "program.h"
+#include "rewrite.h"
 #include "submit.h"
 #include "summary.h"
+#include "supervise.h"
+#include "witness.h"
+#include "writer.h"
 
 /* If one is closed, a file of ours would take its number, and our messages would land in it. The
  * command still finds it closed. */
@@ -59,6 +64,7 @@ static _Noreturn void give_up(struct command command)
 {
     close(command.gate);
     waitpid(command.pid, NULL, 0);
+    witness_stop();
     exit(EXIT_OWN_ERROR);
 }
 
@@ -89,6 +95,8 @@ int main(int argc, char **argv)
     reserve_standard_descriptors();
     options_parse(argc, argv, &options);
     submit_configure(&options);
+    if (options.input)
+        return rewrite(&options);
     if (!options.command)
         return record_without_command(&options);
 
@@ -101,6 +109,8 @@ int main(int argc, char **argv)
     struct command command = command_prepare(&recording, library);
     recording.command = command.pid;
     free(library);
+    if (!options.extcap)
+        witness_start(&recording, command.gate);
 
     /* Only now, so that the command does not inherit it: these two become errors of write. */
     signal(SIGPIPE, SIG_IGN);
@@ -116,9 +126,13 @@ int main(int argc, char **argv)
     if (writer == 0)
         writer_run(&recording, command.gate);
     output_leave();
+    close(command.gate);
 
-    int status = command_run(&recording, command, writer);
+    int status = supervise(&recording, writer);
+    if (options.status_fd >= 0 && !recording.ring->not_started)
+        dprintf(options.status_fd, "%s %d\n", WIFEXITED(status) ? "exited" : "killed",
+                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     if (options.extcap)
         extcap_finish(status);
-    command_imitate(status);
+    supervise_imitate(status);
 }

@@ -24,6 +24,7 @@
 
 static const char help[] =
     "Usage: rdmadump [OPTION]... -w FILE [--] COMMAND [ARGUMENT]...\n"
+    "       rdmadump [OPTION]... -w FILE -r CAPTURE\n"
     "Run COMMAND and record its RDMA control calls and management datagrams for Wireshark.\n"
     "\n"
     "Where to write:\n"
@@ -33,11 +34,12 @@ static const char help[] =
     "  -W, --file-count N     with -C, keep only the newest N files\n"
     "\n"
     "What to record:\n"
+    "  -r, --read CAPTURE     the records of an earlier capture, to filter or redact them\n"
     "  -e, --verbs LIST       only these verbs, such as 'reg_mr,*_qp'\n"
     "  -x, --exclude LIST     not these verbs\n"
     "  -Z, --failures         only calls that failed or hung, and asynchronous events\n"
     "      --data-path        also posting and polling, where they go through the kernel\n"
-    "      --redact-keys      blank memory keys, M_Keys and the like\n"
+    "      --redact-keys      blank keys, and all that is not known to be free of them\n"
     "      --host NAME        record NAME in place of this host's name\n"
     "\n";
 
@@ -46,6 +48,7 @@ static const char help_end[] =
     "      --max-stall MS     how long COMMAND waits for a stalled disk or reader before\n"
     "                         calls are dropped and counted (default 2000; 0 never waits)\n"
     "  -q, --quiet            no summary unless something is wrong\n"
+    "      --status-fd FD     write 'exited N' or 'killed N' to FD, if COMMAND did start\n"
     "      --list-verbs       print the names that -e and -x take\n"
     "  -h, --help             print this help\n"
     "  -V, --version          print the version\n"
@@ -62,6 +65,7 @@ enum {
     OPTION_REDACT,
     OPTION_HOST,
     OPTION_STALL,
+    OPTION_STATUS_FD,
     OPTION_LIST,
     OPTION_INTERFACES,
     OPTION_DLTS,
@@ -76,11 +80,12 @@ enum {
 };
 
 #define MAX_OPTIONS 64
-#define OWN_LETTERS "+w:C:W:e:x:ZqhV"
+#define OWN_LETTERS "+w:r:C:W:e:x:ZqhV"
 
 /* The sources' options are added to these. */
 static struct option long_options[MAX_OPTIONS + 1] = {
     {"write", required_argument, NULL, 'w'},
+    {"read", required_argument, NULL, 'r'},
     {"file-size", required_argument, NULL, 'C'},
     {"file-count", required_argument, NULL, 'W'},
     {"verbs", required_argument, NULL, 'e'},
@@ -91,6 +96,7 @@ static struct option long_options[MAX_OPTIONS + 1] = {
     {"host", required_argument, NULL, OPTION_HOST},
     {"max-stall", required_argument, NULL, OPTION_STALL},
     {"quiet", no_argument, NULL, 'q'},
+    {"status-fd", required_argument, NULL, OPTION_STATUS_FD},
     {"list-verbs", no_argument, NULL, OPTION_LIST},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
@@ -228,6 +234,9 @@ static void take(int option, struct options *options, struct request *request)
     case 'w':
         request->file = optarg;
         break;
+    case 'r':
+        options->input = optarg;
+        break;
     case 'C':
         options->file_size = parse_number("--file-size", optarg, MIN_FILE_SIZE, INT64_MAX);
         break;
@@ -255,6 +264,11 @@ static void take(int option, struct options *options, struct request *request)
         break;
     case 'q':
         options->quiet = true;
+        break;
+    case OPTION_STATUS_FD:
+        options->status_fd = (int)parse_number("--status-fd", optarg, STDERR_FILENO + 1, INT_MAX);
+        if (fcntl(options->status_fd, F_SETFD, FD_CLOEXEC) != 0)
+            err(EXIT_OWN_ERROR, "--status-fd %s", optarg);
         break;
     case OPTION_CAPTURE:
         options->extcap = options->quiet = true;
@@ -321,12 +335,16 @@ void options_parse(int argc, char **argv, struct options *options)
     struct request request = {0};
     int option;
 
-    *options = (struct options){.max_stall_ms = DEFAULT_STALL_MS};
+    *options = (struct options){.max_stall_ms = DEFAULT_STALL_MS, .status_fd = -1};
     add_sources();
     while ((option = getopt_long(argc, argv, letters, long_options, NULL)) != -1)
         take(option, options, &request);
     options->command = argv[optind] ? argv + optind : NULL;
+    options->own_arguments_length = (size_t)(strchr(argv[optind - 1], '\0') - argv[0]);
     request.without_command = sources_settle(options);
+    if (options->input && (request.without_command || options->command || options->host))
+        usage_error("-r rewrites a capture: it takes no command, no --host and nothing to record");
+    request.without_command |= options->input != NULL;
     if (request.without_command && options->command)
         usage_error("these options record without a command; leave out one or the other");
 

@@ -6,6 +6,7 @@
 #define RDMADUMP_OPTIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* As env and timeout have them, so that they are unlikely to be the command's own. */
@@ -16,14 +17,17 @@ enum {
 };
 
 struct options {
-    char **command;   /* NULL when a source runs in its place */
-    bool attached;    /* that source records running processes, through the kernel */
-    bool own_command; /* a source chose the command, which is a part of rdmadump */
-    const char *file; /* may hold %h and %p; NULL for standard output */
+    char **command;              /* NULL when a source runs in its place */
+    bool attached;               /* that source records running processes, through the kernel */
+    bool own_command;            /* a source chose the command, which is a part of rdmadump */
+    size_t own_arguments_length; /* the bytes of argv that come before the command */
+    const char *input;           /* a capture to rewrite; "-" for standard input */
+    const char *file;            /* may hold %h and %p; NULL for standard output */
     const char *host;
     bool host_chosen;
     bool redact;
     bool quiet;
+    int status_fd;       /* where to tell how the command ended; -1 for nowhere */
     uint64_t file_size;  /* 0 for no rotation */
     unsigned file_count; /* 0 to keep them all */
     unsigned max_stall_ms;

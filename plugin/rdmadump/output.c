@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct process_file {
@@ -28,6 +29,8 @@ static struct process_file first; /* the command's own, and the head of the list
 static struct process_file *busy;
 static unsigned busy_count;
 static void *by_pid;
+static struct stat
+    at_start; /* of the first file, to read the time from the file system's own clock */
 
 /* NULL if the pattern has an unknown % code. */
 static char *expand(const char *pattern, pid_t pid)
@@ -71,9 +74,16 @@ bool output_open(const struct options *chosen, pid_t command)
         return false;
     }
     if (!capture_open(&first.capture, path, options)) {
-        warn("cannot write %s", path ? path : "to standard output");
+        if (errno == EWOULDBLOCK && path)
+            warnx("another rdmadump is writing %s; give each its own name, with %%h and %%p", path);
+        else
+            warn("cannot write %s", path ? path : "to standard output");
         return false;
     }
+    if (!options->redact && !capture_is_private(&first.capture))
+        warnx("other users can read %s, and the capture will hold keys; see --redact-keys",
+              path ? path : "the file that standard output goes to");
+    fstat(first.capture.fd, &at_start);
     if (options->file_size && !(path && first.capture.regular)) {
         warnx("--file-size needs a file, not a pipe or a device");
         return false;
@@ -99,21 +109,40 @@ static int compare_pids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* A process's file is not kept open, and so not locked. One that has been written since we started
+ * belongs to another rdmadump: on another host, perhaps, with a process of the same number. */
+static bool is_taken(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_mtim.tv_sec != at_start.st_mtim.tv_sec
+                ? status.st_mtim.tv_sec > at_start.st_mtim.tv_sec
+                : status.st_mtim.tv_nsec >= at_start.st_mtim.tv_nsec);
+}
+
 /* NULL if it cannot be created. */
 static struct process_file *create_file(pid_t pid)
 {
-    struct process_file *file = calloc(1, sizeof *file);
+    char *path = expand(options->file, pid);
 
+    if (is_taken(path)) {
+        free(path);
+        return NULL;
+    }
+
+    struct process_file *file = calloc(1, sizeof *file);
     if (!file)
         err(EXIT_OWN_ERROR, NULL);
     file->pid = pid;
-    if (!capture_open(&file->capture, expand(options->file, pid), options)) {
-        if (!first.capture.error)
+    if (!capture_open(&file->capture, path, options)) {
+        bool locked = errno == EWOULDBLOCK;
+
+        if (!first.capture.error && !locked)
             first.capture.error = errno;
-        if (file->capture.fd >= 0) {
-            close(file->capture.fd);
-            unlink(file->capture.path);
-        }
+        if (file->capture.fd >= 0 && !locked)
+            unlink(path);
+        close(file->capture.fd);
         free(file->capture.path);
         free(file);
         return NULL;

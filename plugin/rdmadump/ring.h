@@ -9,6 +9,7 @@
 #ifndef RDMADUMP_RING_H
 #define RDMADUMP_RING_H
 
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -22,11 +23,17 @@
 
 #include "abi/record.h"
 
-/* Holds "ID:TOKEN". The token tells our segment from a later one that was given the same ID. */
+/* Holds "ID:TOKEN:NAMESPACE". The token tells our segment from a later one that was given the same
+ * ID, which means something only in that IPC namespace. */
 #define RING_VARIABLE "RDMADUMP_RING"
+#define IPC_NAMESPACE "/proc/self/ns/ipc"
+
+/* Goes into ASAN_OPTIONS. Without it AddressSanitizer aborts a program in which another library is
+ * loaded ahead of its runtime. */
+#define ASAN_SETTING "verify_asan_link_order=0"
 
 /* Launcher and library must come from one build: change this with the layout. */
-#define RING_LAYOUT 2
+#define RING_LAYOUT 3
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
@@ -96,11 +103,15 @@ struct ring {
 
     int command_status; /* as from waitpid, once the command has ended */
     _Atomic bool command_ended;
-    _Atomic bool not_started;  /* exec failed, and the user knows */
-    _Atomic bool closed;       /* nobody drains any more */
-    _Atomic uint32_t doorbell; /* futex: wakes the writer */
-    _Atomic uint32_t loaded;   /* programs that loaded the library */
-    _Atomic uint32_t opened;   /* devices that they opened */
+    _Atomic bool
+        writer_stays; /* for processes that outlive the command; the capture is up to date */
+    _Atomic bool not_started;      /* exec failed, and the user knows */
+    _Atomic bool closed;           /* nobody drains any more */
+    _Atomic uint32_t doorbell;     /* futex: wakes the writer */
+    _Atomic uint32_t loaded;       /* programs that loaded the library */
+    _Atomic uint32_t opened;       /* devices that they opened */
+    _Atomic uint32_t isolated;     /* programs that were started in another IPC namespace */
+    _Atomic uint32_t deeply_bound; /* libraries whose ioctl does not come to us */
     _Atomic uint64_t lost;
     /* Processes between exec and our constructor, when they are not attached to the segment. */
     _Atomic pid_t execs[RING_EXECS];
@@ -144,12 +155,23 @@ static inline void ring_wake_writer(struct ring *ring)
     futex_wake(&ring->doorbell);
 }
 
+/* fstatat, for which a library must not ask glibc: before 2.33 there was no such symbol. An empty
+ * path means the descriptor itself. */
+static inline bool file_status(int fd, const char *path, struct stat *status)
+{
+#ifdef SYS_newfstatat
+    return syscall(SYS_newfstatat, fd, path, status, *path ? 0 : AT_EMPTY_PATH) == 0;
+#else
+    return fstatat(fd, path, status, *path ? 0 : AT_EMPTY_PATH) == 0;
+#endif
+}
+
 /* The identity of a namespace such as "/proc/self/ns/pid", or 0. */
 static inline uint64_t namespace_id(const char *path)
 {
     struct stat status;
 
-    return stat(path, &status) == 0 ? status.st_ino : 0;
+    return file_status(AT_FDCWD, path, &status) ? status.st_ino : 0;
 }
 
 #endif

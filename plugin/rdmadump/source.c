@@ -95,11 +95,16 @@ void sources_observe(struct call *call)
             sources[i]->observe(call);
 }
 
-void sources_redact(struct call *call)
+uint64_t sources_redact(struct call *call)
 {
-    for (size_t i = 0; sources[i]; i++)
+    uint64_t tags = 0;
+
+    for (size_t i = 0; sources[i]; i++) {
         if (sources[i]->redact)
             sources[i]->redact(call);
+        tags |= sources[i]->tags;
+    }
+    return tags;
 }
 
 void sources_stop(const struct recording *recording)

@@ -36,6 +36,7 @@ struct source {
     const char *help;                    /* a paragraph of --help */
     const struct source_option *options; /* ends with an empty row */
     const struct verb *verbs;            /* its own kinds of record; ends with an empty row */
+    uint64_t tags; /* 1 << tag for each of its own sections, whose secrets `redact` blanks */
 
     /* Checks its options against each other, and exits if they are wrong. Returns true if they ask
      * for it to be run in place of a command. It may instead set a command of its own. */
@@ -67,8 +68,10 @@ bool sources_prepare(const struct recording *recording);
 void sources_start(const struct recording *recording);
 void sources_poll(const struct recording *recording);
 void sources_observe(struct call *call);
-void sources_redact(struct call *call);
 void sources_stop(const struct recording *recording);
+
+/* Returns the tags that the sources answer for. */
+uint64_t sources_redact(struct call *call);
 
 /* Lets every source settle. True if any of them is to run in place of a command. */
 bool sources_settle(struct options *options);

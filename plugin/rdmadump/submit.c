@@ -12,42 +12,63 @@
 #include "source.h"
 
 static const struct options *options;
-static uint64_t filtered;
+static struct submit_counts counts;
 
 void submit_configure(const struct options *chosen)
 {
     options = chosen;
 }
 
-static struct capture *write_call(struct call *call)
+static void count(const struct call *call, bool shown)
+{
+    const struct record_header *header = call->header;
+    /* A thread that waits for a connection is not hanging. */
+    bool waits = call->verb->form == VERB_CM && call->code == RDMA_USER_CM_CMD_GET_EVENT;
+
+    if (header->flags & RECORD_UNFINISHED) {
+        counts.hanging += !shown && !waits;
+        return;
+    }
+    counts.hanging -= shown && !waits && counts.hanging;
+    counts.failed += (header->kind != RECORD_ASYNC_EVENT || header->error) &&
+                     !(header->flags & RECORD_CONTINUED) && filter_is_failure(call);
+}
+
+static struct capture *write_call(struct call *call, bool shown, uint64_t time)
 {
     static uint8_t frame[RECORD_MAX_FRAME];
     struct record_header *header = call->header;
-    bool at_start = call->verb->early || (header->flags & RECORD_UNFINISHED);
-    struct capture *capture = output_for((pid_t)header->pid);
 
+    if (!shown && !filter_accepts(call)) {
+        counts.filtered += !call->verb->background && !(header->flags & RECORD_UNFINISHED);
+        return NULL;
+    }
+    count(call, shown);
     header->flags |= filter_is_active() ? RECORD_FILTERED : 0;
     call_drop_unwritten(call);
-    if (options->redact) {
+    if (options->redact)
         redact(call);
-        sources_redact(call);
-    }
-    capture_add(capture, frame, call_to_frame(call, frame),
-                header->start + (at_start ? 0 : header->duration));
+
+    struct capture *capture = output_for((pid_t)header->pid);
+    capture_add(capture, frame, call_to_frame(call, frame), time);
     return capture;
 }
 
-struct capture *submit_call(struct call *call, bool required)
+struct capture *submit_call(struct call *call, bool shown)
 {
-    struct capture *capture = NULL;
+    const struct record_header *header = call->header;
+    bool at_start = call->verb->early || (header->flags & RECORD_UNFINISHED);
 
     sources_observe(call);
-    if (required || filter_accepts(call))
-        capture = write_call(call);
-    else if (!call->verb->background && !(call->header->flags & RECORD_UNFINISHED))
-        filtered++;
+    struct capture *capture =
+        write_call(call, shown, header->start + (at_start ? 0 : header->duration));
     call_free_added(call);
     return capture;
+}
+
+bool submit_recorded(struct call *call, bool shown, uint64_t time)
+{
+    return write_call(call, shown, time) != NULL;
 }
 
 void draft_begin(struct call *call, struct record_header *header)
@@ -79,7 +100,7 @@ void submit_flush(void)
     output_flush();
 }
 
-uint64_t submit_filtered(void)
+struct submit_counts submit_counts(void)
 {
-    return filtered;
+    return counts;
 }

@@ -10,9 +10,12 @@
 
 void submit_configure(const struct options *options);
 
-/* Writes a call unless the user's filter leaves it out, which it cannot do to one that is
- * `required`. Returns the capture that it went to, or NULL. */
-struct capture *submit_call(struct call *call, bool required);
+/* Writes a call unless the user's filter leaves it out, which it cannot do to one that is already
+ * `shown` as unfinished. Returns the capture that it went to, or NULL. */
+struct capture *submit_call(struct call *call, bool shown);
+
+/* The same for a record of an earlier capture, which keeps its time and is not observed again. */
+bool submit_recorded(struct call *call, bool shown, uint64_t time);
 
 /* Starts a record of the recorder's own, with the host's name as its first section. The header's
  * kind must be set. Where they are zero, `start` becomes now and `call` the next number. */
@@ -27,7 +30,12 @@ void submit_lost(uint64_t count);
 /* Records are buffered. A source that is about to wait lets a live reader have them. */
 void submit_flush(void);
 
-/* How many calls the user's filter has left out. */
-uint64_t submit_filtered(void);
+struct submit_counts {
+    uint64_t filtered; /* left out by the user's filter */
+    uint64_t failed;
+    uint64_t hanging; /* written as unfinished, and not heard of since */
+};
+
+struct submit_counts submit_counts(void);
 
 #endif

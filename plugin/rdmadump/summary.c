@@ -18,8 +18,10 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static const char *cause_of_loss(int error)
+static const char *cause_of_loss(const struct recording *recording, int error)
 {
+    if (!error && !recording->ring)
+        return "they came faster than they could be written";
     if (error == EPIPE)
         return "the reader went away";
     return error ? strerror(error) : "the disk or the reader did not keep up (see --max-stall)";
@@ -32,16 +34,20 @@ void summary_warn_once(const struct recording *recording)
 
     if (!warned && !recording->options->extcap && (error || recording->ring->lost)) {
         warned = true;
-        warnx("the capture will be incomplete: %s; the command goes on", cause_of_loss(error));
+        warnx("the capture will be incomplete: %s; the command goes on",
+              cause_of_loss(recording, error));
     }
 }
 
 static const char *cause_of_nothing(const struct recording *recording)
 {
-    if (recording->warned)
+    if (recording->warned ||
+        (recording->ring && (recording->ring->isolated || recording->ring->deeply_bound)))
         return "see above";
-    if (submit_filtered())
+    if (submit_counts().filtered)
         return "no call matched --verbs, --exclude or --failures";
+    if (recording->options->input)
+        return "the capture has no records";
     if (!recording->ring)
         return "no RDMA call or MAD was seen";
     if (!recording->ring->loaded)
@@ -62,17 +68,36 @@ static void print_count(const struct recording *recording, const struct output_s
     uint64_t records = summary->total.finished + summary->total.unfinished +
                        (recording->ring ? 0 : summary->total.background);
     const char *path = output_main()->path;
-    char unfinished[48] = "";
+    struct submit_counts counts = submit_counts();
+    char failed[40] = "", hanging[40] = "", outcomes[96] = "";
 
-    if (summary->total.unfinished)
-        snprintf(unfinished, sizeof unfinished, " (%" PRIu64 " unfinished)",
-                 summary->total.unfinished);
+    if (counts.failed)
+        snprintf(failed, sizeof failed, "%" PRIu64 " failed", counts.failed);
+    if (counts.hanging)
+        snprintf(hanging, sizeof hanging, "%" PRIu64 " unfinished", counts.hanging);
+    if (*failed || *hanging)
+        snprintf(outcomes, sizeof outcomes, " (%s%s%s)", failed, *failed && *hanging ? ", " : "",
+                 hanging);
     if (summary->files > 1 || (path && access(path, F_OK) != 0))
         warnx("%" PRIu64 " record%s%s written; %u file%s kept for %s", records, plural(records),
-              unfinished, summary->files, plural(summary->files), recording->options->file);
+              outcomes, summary->files, plural(summary->files), recording->options->file);
     else
-        warnx("%" PRIu64 " record%s%s written to %s", records, plural(records), unfinished,
+        warnx("%" PRIu64 " record%s%s written to %s", records, plural(records), outcomes,
               path ? path : "standard output");
+}
+
+static void print_escapes(const struct ring *ring)
+{
+    unsigned isolated = ring->isolated, deeply_bound = ring->deeply_bound;
+
+    if (isolated)
+        warnx("not recorded: %u program%s started in another IPC namespace; start rdmadump inside "
+              "it, or use --all",
+              isolated, plural(isolated));
+    if (deeply_bound)
+        warnx("not recorded: %u use%s of a library that was loaded with RTLD_DEEPBIND, and goes "
+              "past another preloaded library; use --all",
+              deeply_bound, plural(deeply_bound));
 }
 
 void summary_print(const struct recording *recording, bool staying)
@@ -85,11 +110,14 @@ void summary_print(const struct recording *recording, bool staying)
     /* Wireshark shows whatever is said here as an error, and stopping the capture is none. */
     if (options->extcap && summary.error == EPIPE)
         return;
+    if (recording->ring)
+        print_escapes(recording->ring);
     if (any && !options->quiet)
         print_count(recording, &summary);
     if (summary.total.lost)
         warnx("%" PRIu64 " record%s lost: %s", summary.total.lost, plural(summary.total.lost),
-              cause_of_loss(summary.error));
+              options->input && !summary.error ? "when the capture was made, or since"
+                                               : cause_of_loss(recording, summary.error));
     else if (!any && !staying && !(recording->ring && recording->ring->not_started))
         warnx("nothing was recorded: %s", cause_of_nothing(recording));
     if (staying && !options->extcap)

@@ -5,7 +5,7 @@
 #ifndef RDMADUMP_SUMMARY_H
 #define RDMADUMP_SUMMARY_H
 
-#include "writer.h"
+#include "source.h"
 
 /* Says that records are being lost when that starts, since the job may run for days yet. */
 void summary_warn_once(const struct recording *recording);

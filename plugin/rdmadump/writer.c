@@ -9,6 +9,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -147,7 +148,8 @@ static void stay_behind(const struct recording *recording)
     drain(recording->ring, recording->options, false);
     if (launcher_lives(recording)) {
         summary_print(recording, true);
-        kill(recording->launcher, WRITER_STAYS);
+        recording->ring->writer_stays = true;
+        kill(recording->launcher, SIGCHLD);
     }
     /* Whoever reads our messages through a pipe must not be kept waiting for a daemon. */
     close_standard(STDERR_FILENO);
@@ -166,6 +168,7 @@ void writer_run(const struct recording *recording, int gate)
     pid_t self = getpid();
 
     detach();
+    close(recording->options->status_fd);
     sources_start(recording);
     if (write(gate, &self, sizeof self) != sizeof self)
         warn("cannot start the command");

@@ -171,19 +171,39 @@ def test_the_library_needs_only_libc():
     assert set(re.findall(r"NEEDED.*\[(lib\w+)", needs)) <= {"libc", "libdl", "libpthread"}
 
 
-def test_every_option_is_in_the_manual_and_the_completion():
+def test_every_option_is_in_the_manuals():
     options = set(re.findall(r"--[a-z][a-z-]+", run(RDMADUMP, "--help").stdout))
     assert "--redact-keys" in options
-    for text in (SOURCES / "rdmadump.1", SOURCES / "rdmadump.bash", ROOT / "docs/recording.md"):
+    for text in (SOURCES / "rdmadump.1", ROOT / "docs/recording.md"):
         words = set(re.findall(r"--[a-z-]+", text.read_text().replace("\\-", "-")))
         assert options <= words, text
     assert re.match(r"rdmadump \d+\.\d+", run(RDMADUMP, "--version").stdout)
 
 
-def test_completing_a_list_of_verbs():
-    script = f"""source {SOURCES}/rdmadump.bash; COMP_WORDS=({RDMADUMP} -e reg_mr,modify_q)
-                 COMP_CWORD=2; _rdmadump; echo "${{COMPREPLY[@]}}" """
-    assert run("bash", "-c", script).stdout == "reg_mr,modify_qp\n"
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("-e reg_mr,modify_q", "reg_mr,modify_qp"), ("-C 1M --max", "--max-stall"), ("--host n", "")],
+)
+def test_completion(typed, offered):
+    script = f"""source {SOURCES}/rdmadump.bash; COMP_WORDS=({RDMADUMP} {typed})
+                 COMP_CWORD={len(typed.split())}; _rdmadump; echo "${{COMPREPLY[@]}}" """
+    assert run("bash", "-c", script).stdout == f"{offered}\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "told"),
+    [
+        (["sh", "-c", "exit 127"], 127, "exited 127\n"),
+        (["sh", "-c", "kill -9 $$"], -9, "killed 9\n"),
+        (["no-such-program"], 127, ""),
+    ],
+)
+def test_the_commands_status_can_be_told_from_ours(tmp_path, command, status, told):
+    with (tmp_path / "status").open("w") as file:
+        options = ("--status-fd", str(file.fileno()))
+        line = command_line(tmp_path / "run.pcap", *command, options=options)
+        assert run(*line, pass_fds=[file.fileno()]).returncode == status
+    assert (tmp_path / "status").read_text() == told
 
 
 def test_extcap_describes_itself():

@@ -9,11 +9,11 @@
 
 #include "descriptors.h"
 
-/* uverbs.c */
+/* uverbs_commands.c */
 int uverbs_ioctl(int fd, void *argument);
 ssize_t uverbs_write(int fd, struct device *device, const void *buffer, size_t count);
 
-/* cm.c */
+/* cm_commands.c */
 ssize_t cm_write(int fd, struct device *device, const void *buffer, size_t count);
 
 /* messages.c */

@@ -43,7 +43,7 @@ static uint64_t response_address(const struct cm_head *head)
 }
 
 static bool begin(struct entry *entry, struct cm_head *head, int fd, struct device *device,
-                  const void *buffer, size_t count)
+                  const void *buffer, size_t count, bool has_returned)
 {
     peek_start(&entry->peek);
     peek_some(&entry->peek, head, (uintptr_t)buffer, count < sizeof *head ? count : sizeof *head);
@@ -52,8 +52,10 @@ static bool begin(struct entry *entry, struct cm_head *head, int fd, struct devi
     size_t option = head->header.cmd == RDMA_USER_CM_CMD_SET_OPTION ? head->option.optlen : 0;
     size_t option_limit = option < MAX_OPTION_COPY ? option : MAX_OPTION_COPY;
     size_t room = entry_room(in) + entry_room(option_limit) + entry_room(head->header.out);
+    bool waiting = head->header.cmd == RDMA_USER_CM_CMD_GET_EVENT && !has_returned;
 
-    if (!descriptor_verify(fd, device) || !entry_open(entry, RECORD_CM, fd, device, room))
+    if (!descriptor_verify(fd, device) ||
+        !(waiting ? entry_open_waiting : entry_open)(entry, RECORD_CM, fd, device, room))
         return false;
     entry_copy(entry, RECORD_REQUEST, 0, (uintptr_t)buffer, count, in);
     if (option)
@@ -81,12 +83,21 @@ ssize_t cm_write(int fd, struct device *device, const void *buffer, size_t count
     int error = errno;
     struct cm_head head = {0};
     struct entry entry;
-    bool recording = begin(&entry, &head, fd, device, buffer, count);
+    struct device channel = *device; /* another thread may close it while we wait */
+    bool recording = begin(&entry, &head, fd, device, buffer, count, false);
+    /* With thousands of threads waiting for events, a wait gets its slot only when it is over. */
+    bool deferred = !recording && head.header.cmd == RDMA_USER_CM_CMD_GET_EVENT;
+    uint64_t called = deferred ? clock_ns(CLOCK_MONOTONIC) : 0;
 
     errno = error;
     ssize_t result = NEXT(write)(fd, buffer, count);
     error = errno;
 
+    if (deferred && !(result < 0 && error == EAGAIN)) {
+        recording = begin(&entry, &head, fd, &channel, buffer, count, true);
+        if (recording)
+            entry_backdate(&entry, called);
+    }
     if (recording && entry_returned(&entry, result, error))
         finish(&entry, &head);
     errno = error;

@@ -20,7 +20,7 @@ static uint64_t inode_of(int fd)
 {
     struct stat status;
 
-    return fstat(fd, &status) == 0 ? status.st_ino ^ (uint64_t)status.st_dev << 32 : 0;
+    return file_status(fd, "", &status) ? status.st_ino ^ (uint64_t)status.st_dev << 32 : 0;
 }
 
 static struct device *entry_for(int fd)

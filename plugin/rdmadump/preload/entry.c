@@ -8,7 +8,11 @@
 
 #include "process.h"
 
-static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner, bool search)
+/* A call that waits may take only every slot whose number is a multiple of this. */
+#define WAITING_STRIDE 4
+
+/* Looks at every `stride`th slot; with 0, at only one. */
+static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner, uint32_t stride)
 {
     const struct ring_class *class = &ring_classes[class_index];
     struct ring *ring = entry->ring;
@@ -20,8 +24,9 @@ static bool try_claim(struct entry *entry, unsigned class_index, pid_t owner, bo
         ring_wake_writer(ring);
 
     entry->state = SLOT_STATE(owner, ticket);
-    for (uint32_t step = 0; step < (search ? class->count : 1); step++) {
-        uint32_t index = class->first + ((ticket + step) & mask);
+    uint32_t start = stride > 1 ? ticket - ticket % stride : ticket;
+    for (uint32_t step = 0; step < class->count; step += stride ? stride : class->count) {
+        uint32_t index = class->first + ((start + step) & mask);
         struct ring_slot *slot = &ring->slots[index];
         uint64_t state = atomic_load_explicit(&slot->state, memory_order_relaxed);
 
@@ -53,7 +58,7 @@ static bool wait_for_writer(struct ring *ring, struct ring_queue *queue, uint32_
     return true;
 }
 
-static bool claim(struct entry *entry, size_t size, pid_t owner)
+static bool claim(struct entry *entry, size_t size, pid_t owner, bool waiting)
 {
     unsigned fitting = 0;
 
@@ -67,15 +72,17 @@ static bool claim(struct entry *entry, size_t size, pid_t owner)
 
         if (entry->ring->closed)
             return false;
-        if (try_claim(entry, fitting, owner, !stalled))
+        if (waiting)
+            return try_claim(entry, fitting, owner, WAITING_STRIDE);
+        if (try_claim(entry, fitting, owner, stalled ? 0 : 1))
             return true;
         if (stalled || !wait_for_writer(entry->ring, queue, freed))
             return false;
     }
 }
 
-bool entry_open(struct entry *entry, enum record_kind kind, int fd, struct device *device,
-                size_t room)
+static bool open_slot(struct entry *entry, enum record_kind kind, int fd, struct device *device,
+                      size_t room, bool waiting)
 {
     const struct process *self = process_self();
     const char *program = process_name();
@@ -88,10 +95,8 @@ bool entry_open(struct entry *entry, enum record_kind kind, int fd, struct devic
     entry->process = device->user = self->id;
     room += sizeof *entry->header + entry_room(host_length) + entry_room(program_length) +
             entry_room(device_length);
-    if (!claim(entry, room, self->visible ? tid : 0)) {
-        atomic_fetch_add(&entry->ring->lost, 1);
+    if (!claim(entry, room, self->visible ? tid : 0, waiting))
         return false;
-    }
     *entry->header = (struct record_header){
         .kind = (uint16_t)kind,
         .driver = device->driver,
@@ -107,6 +112,21 @@ bool entry_open(struct entry *entry, enum record_kind kind, int fd, struct devic
         entry_add(entry, RECORD_DEVICE, device->name, device_length);
     entry_add(entry, RECORD_PROGRAM, program, program_length);
     return true;
+}
+
+bool entry_open(struct entry *entry, enum record_kind kind, int fd, struct device *device,
+                size_t room)
+{
+    if (open_slot(entry, kind, fd, device, room, false))
+        return true;
+    atomic_fetch_add(&entry->ring->lost, 1);
+    return false;
+}
+
+bool entry_open_waiting(struct entry *entry, enum record_kind kind, int fd, struct device *device,
+                        size_t room)
+{
+    return open_slot(entry, kind, fd, device, room, true);
 }
 
 /* Starts a section, with `length` cut to what fits. */
@@ -172,6 +192,12 @@ void entry_calling(struct entry *entry)
     entry->called = clock_ns(CLOCK_MONOTONIC);
     entry->header->start = entry->called + offset;
     atomic_store_explicit(&entry->slot->state, entry->state | SLOT_CALLING, memory_order_release);
+}
+
+void entry_backdate(struct entry *entry, uint64_t called)
+{
+    entry->header->start -= entry->called - called;
+    entry->called = called;
 }
 
 bool entry_returned(struct entry *entry, int64_t result, int error)

@@ -35,6 +35,12 @@ static inline size_t entry_room(uint64_t length)
 bool entry_open(struct entry *entry, enum record_kind kind, int fd, struct device *device,
                 size_t room);
 
+/* The same for a call that may wait for ever in a healthy program. Such calls share a quarter of
+ * the slots, so that they cannot crowd out the others. False, with nothing counted, if all are
+ * taken. */
+bool entry_open_waiting(struct entry *entry, enum record_kind kind, int fd, struct device *device,
+                        size_t room);
+
 void entry_add(struct entry *entry, enum record_tag tag, const void *bytes, size_t length);
 
 /* Adds at most `limit` bytes of one of the program's buffers. Returns the section, or NULL if
@@ -43,6 +49,9 @@ const struct record_section *entry_copy(struct entry *entry, enum record_tag tag
                                         uint64_t address, uint64_t length, size_t limit);
 
 void entry_calling(struct entry *entry);
+
+/* After entry_calling, for a call that was made at this earlier time on the monotonic clock. */
+void entry_backdate(struct entry *entry, uint64_t called);
 
 /* False if the record is no longer ours to finish. */
 bool entry_returned(struct entry *entry, int64_t result, int error);

@@ -5,6 +5,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@
 #include "process.h"
 
 #define PRELOAD "LD_PRELOAD="
+#define ASAN "ASAN_OPTIONS="
 
 /* A larger environment goes on as it is, rather than overflow a small stack. */
 #define MAX_VARIABLES 4096
@@ -44,7 +46,7 @@ static void expect(pid_t pid)
         atomic_store(&ring->execs[pid % RING_EXECS], pid);
 }
 
-static int run(const struct launch *launch, char *const environment[])
+static int start(const struct launch *launch, char *const environment[])
 {
     if (launch->kind == BY_SPAWN) {
         pid_t own;
@@ -62,6 +64,22 @@ static int run(const struct launch *launch, char *const environment[])
     if (launch->kind == BY_SEARCH)
         return NEXT(execvpe)(launch->path, launch->arguments, environment);
     return NEXT(execve)(launch->path, launch->arguments, environment);
+}
+
+/* Counts a program that will not find the ring, since it cannot tell the writer itself. */
+static int run(const struct launch *launch, char *const environment[])
+{
+    struct ring *ring = process_ring();
+    int saved = errno;
+    bool isolated = ring && process_is_isolated();
+
+    errno = saved;
+    if (isolated)
+        atomic_fetch_add(&ring->isolated, 1);
+    int result = start(launch, environment);
+    if (isolated && result != 0)
+        atomic_fetch_sub(&ring->isolated, 1);
+    return result;
 }
 
 static bool starts_with(const char *text, const char *prefix)
@@ -88,15 +106,20 @@ static int run_recorded(const struct launch *launch, char *const environment[])
 
     const struct inheritance *ours = process_inheritance();
     const char *others = "";
+    const char *asan = "";
     bool has_ring = false;
     size_t count = 0;
     for (; environment && environment[count]; count++) {
         if (starts_with(environment[count], PRELOAD))
             others = environment[count] + strlen(PRELOAD);
+        if (starts_with(environment[count], ASAN) && !*asan)
+            asan = environment[count] + strlen(ASAN);
         has_ring |= starts_with(environment[count], RING_VARIABLE "=");
     }
     bool in_front = leads(others, ours->library);
-    if ((has_ring && in_front) || count > MAX_VARIABLES || strlen(others) > MAX_PRELOAD)
+    bool asan_set = strstr(asan, ASAN_SETTING) != NULL;
+    if ((has_ring && in_front && asan_set) || count > MAX_VARIABLES ||
+        strlen(others) + strlen(asan) > MAX_PRELOAD)
         return run(launch, environment);
 
     char preload[sizeof PRELOAD + strlen(ours->library) + 1 + strlen(others)];
@@ -105,12 +128,19 @@ static int run_recorded(const struct launch *launch, char *const environment[])
         end = stpcpy(stpcpy(end, ours->library), *others ? ":" : "");
     stpcpy(end, others);
 
-    const char *mended[count + 3];
+    char sanitizer[sizeof ASAN ASAN_SETTING ":" + strlen(asan)];
+    end = stpcpy(sanitizer, ASAN);
+    if (!asan_set)
+        end = stpcpy(stpcpy(end, ASAN_SETTING), *asan ? ":" : "");
+    stpcpy(end, asan);
+
+    const char *mended[count + 4];
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (!starts_with(environment[i], PRELOAD))
+        if (!starts_with(environment[i], PRELOAD) && !starts_with(environment[i], ASAN))
             mended[kept++] = environment[i];
     mended[kept++] = preload;
+    mended[kept++] = sanitizer;
     if (!has_ring)
         mended[kept++] = ours->ring_setting;
     mended[kept] = NULL;

@@ -11,8 +11,8 @@
 
 /* What is known to be readable. It holds for one side of one call: start a new one afterwards. */
 struct peek {
-    uintptr_t stack_low, stack_high;
-    uintptr_t block; /* the last one probed */
+    uintptr_t frame;     /* the block of the stack that we are running in */
+    uintptr_t probed[2]; /* the last ones that the kernel could read */
 };
 
 void peek_start(struct peek *peek);

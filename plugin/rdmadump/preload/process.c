@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,13 +20,21 @@
 #include <sys/utsname.h>
 
 #include "next.h"
+#include "system.h"
 
 static struct ring *ring;
 static struct process *self;
 static struct inheritance inheritance;
 static char name[64];
 static const char *_Atomic absence;
-static pthread_once_t once = PTHREAD_ONCE_INIT;
+static uint64_t ring_namespace;
+
+enum {
+    NOT_STARTED,
+    STARTING,
+    STARTED
+};
+static _Atomic int stage;
 
 static void identify(void)
 {
@@ -43,15 +52,25 @@ static void identify(void)
     errno = saved;
 }
 
+bool process_is_isolated(void)
+{
+    uint64_t ours = namespace_id(IPC_NAMESPACE);
+
+    return ours && ring_namespace && ours != ring_namespace;
+}
+
 static struct ring *attach(const char *setting)
 {
-    char *end;
-    int id = (int)strtol(setting, &end, 10);
+    int id = (int)system_take_number(&setting);
+    uint64_t token = system_take_number(&setting);
     struct shmid_ds status;
 
-    if (*end != ':')
+    ring_namespace = system_take_number(&setting);
+    if (process_is_isolated()) {
+        absence = "rdmadump: a process in an IPC namespace of its own is not recorded; "
+                  "start rdmadump inside it, or use rdmadump --all\n";
         return NULL;
-    uint64_t token = strtoull(end + 1, NULL, 16);
+    }
     struct ring *found = shmat(id, NULL, 0);
     if ((intptr_t)found == -1) {
         if (errno == EACCES)
@@ -97,11 +116,28 @@ static void start(void)
 
 struct ring *process_ring(void)
 {
-    int saved = errno;
+    static THREAD_LOCAL bool starting;
+    int expected = NOT_STARTED;
 
-    pthread_once(&once, start);
+    /* pthread_once is not in the libc of glibc before 2.34. */
+    if (stage == STARTED || starting)
+        return stage == STARTED ? ring : NULL;
+
+    int saved = errno;
+    starting = true;
+    if (atomic_compare_exchange_strong(&stage, &expected, STARTING)) {
+        start();
+        stage = STARTED;
+    }
+    while (stage != STARTED)
+        sched_yield();
     errno = saved;
     return ring;
+}
+
+bool process_is_attached(void)
+{
+    return stage == STARTED && ring;
 }
 
 /* Attach at once: later the program may have dropped its privileges. */
@@ -157,11 +193,4 @@ uint64_t process_new_context(void)
 bool process_borrows_memory(void)
 {
     return process_self()->pid != getpid();
-}
-
-/* AddressSanitizer aborts a program when another library is loaded ahead of its runtime. */
-EXPORT const char *__asan_default_options(void);
-EXPORT const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

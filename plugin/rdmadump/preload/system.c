@@ -17,6 +17,16 @@
 /* PROC_USER_INIT_INO in the kernel. */
 #define FIRST_USER_NAMESPACE 0xeffffffdU
 
+uint64_t system_take_number(const char **text)
+{
+    uint64_t number = 0;
+
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    *text += **text != '\0';
+    return number;
+}
+
 /* Goes through the next library, because a simulator there may have a /sys of its own. */
 static bool read_text(const char *path, char *text, size_t size)
 {
@@ -64,7 +74,7 @@ static bool describe_node(const char *node, struct device *device)
         named = read_attribute("/sys", "infiniband_mad", node, "ibdev", device->name,
                                sizeof device->name);
         if (read_attribute("/sys", "infiniband_mad", node, "port", port, sizeof port))
-            device->port = (uint32_t)strtoul(port, NULL, 10);
+            device->port = (uint32_t)system_take_number(&(const char *){port});
         else
             device->port = UINT32_MAX;
     } else if (strcmp(node, "rdma_cm") == 0) {
@@ -115,22 +125,52 @@ static bool may_lock_without_limit(void)
            (users == 0 || users == FIRST_USER_NAMESPACE);
 }
 
+/* Takes the file line by line, since that of the groups, which comes first, has no limit. */
+static uint64_t find_pinned(int fd)
+{
+    static const char label[] = "VmPin:";
+    char chunk[1024], line[48];
+    size_t length = 0;
+
+    for (ssize_t count; (count = NEXT(read)(fd, chunk, sizeof chunk)) > 0;) {
+        for (const char *at = chunk; at < chunk + count; at++) {
+            if (*at != '\n') {
+                if (length < sizeof line - 1 && *at != ' ' && *at != '\t')
+                    line[length++] = *at;
+                continue;
+            }
+            line[length] = '\0';
+            length = 0;
+            if (strncmp(line, label, strlen(label)) == 0)
+                return system_take_number(&(const char *){line + strlen(label)}) * 1024;
+        }
+    }
+    return RECORD_NOT_KNOWN;
+}
+
+static uint64_t pinned_bytes(void)
+{
+    uint64_t pinned = RECORD_NOT_KNOWN;
+    int cancel_state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int fd = NEXT(open)("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        pinned = find_pinned(fd);
+        NEXT(close)(fd);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    return pinned;
+}
+
 struct record_memlock system_memlock(void)
 {
-    struct record_memlock memlock = {RECORD_NOT_KNOWN, RECORD_NOT_KNOWN, 0,
-                                     (uint32_t)getpagesize()};
+    struct record_memlock memlock = {RECORD_NOT_KNOWN, pinned_bytes(), 0, (uint32_t)getpagesize()};
     struct rlimit limit;
-    char status[2048];
 
     if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
         memlock.limit = limit.rlim_cur == RLIM_INFINITY ? RECORD_UNLIMITED : limit.rlim_cur;
     if (may_lock_without_limit())
         memlock.flags |= RECORD_CAP_IPC_LOCK;
-    if (read_text("/proc/self/status", status, sizeof status)) {
-        const char *line = strstr(status, "\nVmPin:");
-
-        if (line && strchr(line + 1, '\n'))
-            memlock.pinned = strtoull(line + strlen("\nVmPin:"), NULL, 10) * 1024;
-    }
     return memlock;
 }

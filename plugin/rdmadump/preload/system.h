@@ -26,6 +26,10 @@ bool system_describe_path(const char *path, struct device *device);
 /* The same for a descriptor that was not seen to be opened. */
 bool system_describe_descriptor(int fd, struct device *device);
 
+/* Reads a decimal number, and steps over it and the character after it. strtoul has a new symbol
+ * since glibc 2.38, which a child with an older one would not find. */
+uint64_t system_take_number(const char **text);
+
 struct record_memlock system_memlock(void);
 
 #endif
