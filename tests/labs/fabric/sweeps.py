@@ -1,0 +1,42 @@
+"""Runs `rdmadump --sweep` on a simulated fabric.
+
+SPDX-License-Identifier: GPL-2.0-or-later
+"""
+
+import subprocess
+from pathlib import Path
+
+from harness import RDMADUMP
+from labs.fabric.simulator import Simulator
+
+
+def sweep_environment(simulator: Simulator, node: str = "") -> dict[str, str]:
+    """A program with this environment finds the simulator's adapter, and none of the machine's."""
+    nodes = simulator.fabric.nodes
+    host = nodes[node] if node else next(iter(nodes.values()))
+    return simulator.environment | {"LD_PRELOAD": simulator.shim, "SIM_HOST": f"N{host.lid}"}
+
+
+def run_sweep(
+    simulator: Simulator, capture: Path, *options: str, environment: dict[str, str] | None = None
+) -> subprocess.CompletedProcess:
+    """Whatever its exit status."""
+    return subprocess.run(
+        [RDMADUMP, "--sweep", "--host", "sweeper", "--max-stall", "60000", "-w", capture, *options],
+        env=environment or sweep_environment(simulator),
+        cwd=simulator.folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=1200,
+        check=False,
+    )
+
+
+def sweep(simulator: Simulator, *options: str, node: str = "") -> Path:
+    """The capture of a sweep, which must succeed."""
+    simulator.captures += 1
+    capture = simulator.folder / f"sweep{simulator.captures}.pcap"
+    done = run_sweep(simulator, capture, *options, environment=sweep_environment(simulator, node))
+    assert done.returncode == 0, done.stderr
+    return capture
