@@ -14,6 +14,7 @@
 #define RECORD_LINKTYPE 252
 #define RECORD_PDU_UVERBS "\x00\x0c\x00\x08uverbs\0\0\0\0\0\0"
 #define RECORD_PDU_UMAD "\x00\x0c\x00\x08umad\0\0\0\0\0\0\0\0"
+#define RECORD_PDU_HOST "\x00\x0c\x00\x08rdmahost\0\0\0\0"
 #define RECORD_PDU_LENGTH 16
 
 /* Wireshark refuses a longer frame. */
@@ -38,7 +39,24 @@ enum record_kind {
     RECORD_LOST = 7,        /* `result` records could not be written before this one */
     RECORD_UMAD_SEND = 8,
     RECORD_UMAD_RECV = 9,
+
+    /* What passed between the program and the verbs library, and never reached the kernel. In the
+     * first two, `result` is how many alike the record stands for; the sections are the first's. */
+    RECORD_COMPLETION = 10,   /* a completion with an error status */
+    RECORD_REFUSED_POST = 11, /* a post of a work request that failed with `error` */
+    RECORD_REFUSED_CALL = 12, /* a verb that the library failed with `error` */
+
+    /* The host's state. These are never calls, and their frames start with RECORD_PDU_HOST. */
+    RECORD_SYSTEM = 16,     /* the host as a whole; it opens each reading of the state */
+    RECORD_ADAPTER = 17,    /* RECORD_DEVICE */
+    RECORD_PORT_STATE = 18, /* one of its ports */
+    RECORD_PORT_EVENT = 19, /* an asynchronous event of an adapter or a port */
+    RECORD_LIVE_QP = 20,    /* a QP that the kernel lists, with its owner in `pid` */
+    RECORD_PROCESS = 21,    /* comes before a process's first call */
+    RECORD_EXIT = 22,       /* a process has ended */
 };
+
+#define RECORD_IS_HOST_STATE(kind) ((kind) >= RECORD_SYSTEM && (kind) < 32)
 
 enum record_flag {
     /* The call had not returned: there is no result and no output. If it does return, a second
@@ -48,6 +66,7 @@ enum record_flag {
     RECORD_FILTERED = 1 << 2, /* the user chose to leave out some control-path calls */
     /* Further records of the SA table in the one before, which was too long for a frame. */
     RECORD_CONTINUED = 1 << 3,
+    RECORD_OWN = 1 << 4, /* rdmadump made this call itself, to learn about the host */
 };
 
 struct record_header {
@@ -90,6 +109,25 @@ enum record_tag {
     RECORD_MAD = 8,     /* a MAD, in network byte order; an SA answer may pass 256 bytes */
     RECORD_MEMLOCK = 9, /* struct record_memlock, with a call that failed */
     RECORD_PORT = 10,   /* uint32_t: the port of RECORD_DEVICE that a MAD went through */
+
+    RECORD_WC = 11,           /* struct record_completion */
+    RECORD_WORK_REQUEST = 12, /* struct record_work_request, then its struct record_sge */
+    RECORD_ASKED = 13,        /* struct record_asked */
+    RECORD_WATCHED = 14,      /* uint32_t of enum record_watched, with a call that made a QP */
+
+    /* These hold facts: lines of text, each a name, a space, a value and a line feed. A number is
+     * decimal, or hexadecimal with 0x. What is not known has no line. */
+    RECORD_CALLER = 15,   /* one function of the call stack; index 0 called the RDMA libraries */
+    RECORD_FACTS = 16,    /* of the subject of a record of the host's state */
+    RECORD_GID = 17,      /* the entry with this index in a port's GID table */
+    RECORD_PKEYS = 18,    /* a port's P_Key table; each name is an index */
+    RECORD_COUNTERS = 19, /* index: an enum record_counter_group */
+};
+
+enum record_counter_group {
+    RECORD_PORT_COUNTERS = 0,      /* the port's `counters` in sysfs */
+    RECORD_DRIVER_COUNTERS = 1,    /* its `hw_counters` */
+    RECORD_INTERFACE_COUNTERS = 2, /* its interface's errors and pauses, as in ethtool -S */
 };
 
 enum record_section_flag {
@@ -118,6 +156,77 @@ struct record_memlock {
     uint64_t pinned; /* VmPin in bytes, or RECORD_NOT_KNOWN */
     uint32_t flags;
     uint32_t page_size;
+};
+
+/* In place of a handle or a number that the recorder could not learn. */
+#define RECORD_NO_NUMBER UINT32_MAX
+
+struct record_completion {
+    uint64_t wr_id;
+    uint32_t status; /* enum ibv_wc_status */
+    uint32_t opcode; /* enum ibv_wc_opcode; providers need not set it in a failed completion */
+    uint32_t vendor_err;
+    uint32_t qp_num;
+    uint32_t cq_handle;
+    uint32_t reserved;
+};
+
+enum record_request_flag {
+    RECORD_REQUEST_RECEIVE = 1 << 0,
+    /* With --data-path: remote_addr and rkey are set, and the scatter/gather list follows. */
+    RECORD_REQUEST_ADDRESSES = 1 << 1,
+    /* Other requests that were outstanding had the same wr_id, and one of them may have failed. */
+    RECORD_REQUEST_AMBIGUOUS = 1 << 2,
+    /* ibv_wr_complete refused a batch, and does not say for which request. Only the QP is set. */
+    RECORD_REQUEST_BATCH = 1 << 3,
+};
+
+struct record_work_request {
+    uint64_t wr_id;
+    uint64_t length; /* of all its scatter/gather entries together */
+    uint64_t remote_addr;
+    uint32_t rkey;
+    uint32_t flags;
+    uint32_t opcode;     /* enum ibv_wr_opcode, for a send */
+    uint32_t send_flags; /* enum ibv_send_flags */
+    uint32_t num_sge;    /* the section may hold fewer */
+    uint32_t qp_num;
+    uint32_t qp_handle;
+    uint32_t srq_handle;
+};
+
+struct record_sge {
+    uint64_t addr;
+    uint32_t length;
+    uint32_t lkey;
+};
+
+enum record_asked_verb {
+    RECORD_CREATE_QP = 1,
+    RECORD_CREATE_CQ = 2,
+    RECORD_CREATE_SRQ = 3,
+};
+
+/* The sizes that the program asked for. Providers round them up before they call the kernel. */
+struct record_asked {
+    uint32_t verb;
+    uint32_t pd_handle;
+    uint32_t qp_type;
+    uint32_t max_send_wr;
+    uint32_t max_recv_wr; /* of a QP or an SRQ */
+    uint32_t max_send_sge;
+    uint32_t max_recv_sge; /* of a QP or an SRQ */
+    uint32_t max_inline_data;
+    uint32_t srq_handle; /* of a QP */
+    uint32_t cqe;
+    uint32_t comp_vector;
+    uint32_t reserved;
+};
+
+enum record_watched {
+    /* Failures are recorded if the program polls and posts through the verbs library. */
+    RECORD_WATCHES_COMPLETIONS = 1 << 0,
+    RECORD_WATCHES_REQUESTS = 1 << 1, /* a failed completion comes with its work request */
 };
 
 #endif

@@ -4,6 +4,15 @@
  */
 #include "host.h"
 
+#include "model/hosts/host_states.h"
+#include "rdma.h"
+
+static void open_file(void)
+{
+    file_analysis.host_states = host_states_new(wmem_file_scope());
+}
+
 void host_register(void)
 {
+    register_init_routine(open_file);
 }
