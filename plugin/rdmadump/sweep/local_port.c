@@ -8,9 +8,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <grp.h>
-#include <libgen.h>
 #include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -21,7 +19,6 @@
 
 #include "advertised.h"
 
-#define UMAD_CLASS "/sys/class/infiniband_mad"
 #define DEFAULT_PKEY_FULL 0xffff
 #define DEFAULT_PKEY_LIMITED 0x7fff
 
@@ -114,16 +111,16 @@ void local_port_find(const struct sweep_options *options, struct local_port *loc
     umad_release_port(&port);
 }
 
-static bool file_says(const char *folder, const char *file, const char *expected)
+static bool umad_says(int id, const char *file, const char *expected)
 {
     char path[PATH_MAX], text[UMAD_CA_NAME_LEN + 1] = "";
 
-    snprintf(path, sizeof path, "%s/%s", folder, file);
-    FILE *stream = fopen(path, "r");
-    if (!stream)
+    snprintf(path, sizeof path, SYS_INFINIBAND_MAD "/umad%d/%s", id, file);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    bool has_text = fgets(text, sizeof text, stream) != NULL;
-    fclose(stream);
+    bool has_text = read(fd, text, sizeof text - 1) > 0;
+    close(fd);
     text[strcspn(text, "\n")] = '\0';
     return has_text && strcmp(text, expected) == 0;
 }
@@ -132,20 +129,14 @@ static bool file_says(const char *folder, const char *file, const char *expected
 static bool find_device_file(const struct port_name *name, char *path, size_t size)
 {
     char number[16];
-    bool found = false;
-    glob_t folders;
 
     snprintf(number, sizeof number, "%d", name->number);
-    if (glob(UMAD_CLASS "/umad*", 0, NULL, &folders) != 0)
-        return false;
-    for (size_t i = 0; i < folders.gl_pathc && !found; i++) {
-        char *folder = folders.gl_pathv[i];
-
-        found = file_says(folder, "ibdev", name->ca) && file_says(folder, "port", number);
-        snprintf(path, size, "/dev/infiniband/%s", basename(folder));
+    for (int id = 0; id < UMAD_MAX_PORTS; id++) {
+        snprintf(path, size, "/dev/infiniband/umad%d", id);
+        if (umad_says(id, "ibdev", name->ca) && umad_says(id, "port", number))
+            return true;
     }
-    globfree(&folders);
-    return found;
+    return false;
 }
 
 static _Noreturn void explain_permission(const char *path, const struct stat *file)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/aggregation_node.h"
 #include "progress.h"
 #include "subnet.h"
 
@@ -83,6 +84,11 @@ static ibnd_port_t *peer_of(const ibnd_node_t *node, int number)
                : NULL;
 }
 
+static bool is_adapter(const ibnd_node_t *node)
+{
+    return !is_switch(node) && !describes_aggregation_node(node->nodedesc);
+}
+
 static void link_table(const struct tables *tables, struct table *table)
 {
     const ibnd_node_t *node = table->end->node;
@@ -94,7 +100,7 @@ static void link_table(const struct tables *tables, struct table *table)
         if (peer && is_switch(peer->node))
             table->next[number] = bsearch(&peer->node->guid, tables->all, tables->count,
                                           sizeof *tables->all, compare_guid);
-        else if (peer)
+        else if (peer && is_adapter(peer->node))
             table->has_adapters = true;
     }
 }
@@ -159,7 +165,7 @@ static bool all_arrive(const struct subnet *subnet, const struct tables *tables)
         ibnd_port_t *port = subnet->ends[i].port;
 
         /* The planes of a port share its LID. */
-        if (is_switch(port->node) || !is_active(port) || port->base_lid == previous)
+        if (!is_adapter(port->node) || !is_active(port) || port->base_lid == previous)
             continue;
         previous = port->base_lid;
         for (unsigned lid = port->base_lid; lid && lid <= last_lid(port); lid++) {

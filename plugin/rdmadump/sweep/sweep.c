@@ -66,7 +66,10 @@ int main(int argc, char **argv)
 
     progress_init(options.quiet);
     local_port_find(&options, &local);
-    check_access(&subnet);
+    if (options.check_only) {
+        check_access(&subnet);
+        return EXIT_SUCCESS;
+    }
 
     subnet_discover(&subnet);
     read_managers(&subnet);

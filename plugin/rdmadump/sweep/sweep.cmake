@@ -1,6 +1,6 @@
 # `rdmadump --sweep`. Only the program that it starts needs rdma-core's libraries, so the rest of
 # rdmadump builds and runs without them.
-rdmadump_source(sweep sweep/sweep_source.c sweep/sweep_options.c)
+rdmadump_source(sweep sweep/sweep_source.c)
 
 pkg_check_modules(SWEEP IMPORTED_TARGET libibnetdisc libibmad libibumad)
 if(SWEEP_FOUND)

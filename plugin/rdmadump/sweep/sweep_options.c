@@ -72,6 +72,8 @@ static void set(struct sweep_options *options, const char *name, const char *tex
         options->lanes = true;
     else if (strcmp(name, "quiet") == 0)
         options->quiet = true;
+    else if (strcmp(name, "check") == 0)
+        options->check_only = true;
     else
         errx(EXIT_OWN_ERROR, "a sweep has no option '%s'", name);
 }

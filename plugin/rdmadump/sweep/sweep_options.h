@@ -24,6 +24,7 @@ struct sweep_options {
     unsigned in_flight;
     bool lanes;
     bool quiet;
+    bool check_only; /* only find out whether the port can be used */
 };
 
 /* `words` has each option's name and then its text, and ends with NULL. Exits after an error. */

@@ -3,8 +3,12 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include <err.h>
+#include <errno.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "rdmadump/program.h"
 #include "rdmadump/source.h"
@@ -69,8 +73,6 @@ static bool settle(struct options *options)
         usage_error("--sweep takes no command");
     if (options->quiet)
         pass_on("quiet", NULL);
-    /* A mistyped option must not cost the capture that the file holds now. */
-    sweep_options_read((char **)command + 1);
     command[0] = program_private_file(PROGRAM);
     if (!command[0])
         errx(EXIT_OWN_ERROR, "this rdmadump cannot sweep: " PROGRAM " is missing. It is built "
@@ -79,6 +81,29 @@ static bool settle(struct options *options)
     options->command = (char **)command;
     options->own_command = true;
     return false;
+}
+
+/* Tries the port before the capture is created, so that a sweep without permission does not cost
+ * the capture that the file holds now. */
+static bool prepare(const struct recording *recording)
+{
+    const char *check[sizeof command / sizeof *command + 2] = {command[0], "check", ""};
+    int status = 0;
+    pid_t pid;
+
+    (void)recording;
+    if (!wanted)
+        return true;
+    memcpy((void *)(check + 3), (const void *)(command + 1), sizeof command - sizeof *command);
+    errno = posix_spawn(&pid, check[0], NULL, NULL, (char **)check, environ);
+    if (errno) {
+        warn("%s", check[0]);
+        return false;
+    }
+    waitpid(pid, &status, 0);
+    if (WIFSIGNALED(status))
+        warnx(PROGRAM ": %s", strsignal(WTERMSIG(status)));
+    return status == 0;
 }
 
 static const struct source_option own_options[] = {
@@ -107,4 +132,5 @@ const struct source sweep_source = {
         "      --lanes            also SL-to-VL tables, which take ten times as long as the rest\n",
     .options = own_options,
     .settle = settle,
+    .prepare = prepare,
 };

@@ -5,9 +5,21 @@ SPDX-License-Identifier: GPL-2.0-or-later
 
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
-from harness import RDMADUMP
+from harness import BUILD, RDMADUMP
 from labs.fabric.simulator import Simulator
+
+
+class Edit(NamedTuple):
+    """Sets one byte of a run of answers: see tests/sweep/edit_answers.c."""
+
+    mgmt_class: int
+    attribute: int
+    offset: int
+    byte: int
+    first: int = 0
+    last: int = 1 << 30
 
 
 def sweep_environment(simulator: Simulator, node: str = "") -> dict[str, str]:
@@ -40,3 +52,17 @@ def sweep(simulator: Simulator, *options: str, node: str = "") -> Path:
     done = run_sweep(simulator, capture, *options, environment=sweep_environment(simulator, node))
     assert done.returncode == 0, done.stderr
     return capture
+
+
+def edited_sweep(simulator: Simulator, edits: list[Edit], *options: str) -> tuple[Path, str]:
+    """The capture of a sweep that is given edited answers, and what it printed."""
+    environment = sweep_environment(simulator)
+    environment["LD_PRELOAD"] = f"{BUILD / 'tests/sweep/edit_answers.so'} {simulator.shim}"
+    environment["EDIT_ANSWERS"] = " ".join(
+        f"{e.mgmt_class} {e.attribute} {e.first} {e.last} {e.offset} {e.byte}" for e in edits
+    )
+    simulator.captures += 1
+    capture = simulator.folder / f"sweep{simulator.captures}.pcap"
+    done = run_sweep(simulator, capture, *options, environment=environment)
+    assert done.returncode == 0, done.stderr
+    return capture, done.stderr

@@ -1,0 +1,20 @@
+/* SHARP aggregation nodes.
+ *
+ * Every Quantum switch, spines included, has one behind an extra port. It looks like an adapter,
+ * but it runs no program, and a fat tree need not route from one spine's to another's.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+#ifndef RDMASHARK_AGGREGATION_NODE_H
+#define RDMASHARK_AGGREGATION_NODE_H
+
+#include <stdbool.h>
+#include <string.h>
+
+/* The description is that which ibnetdiscover shows on Quantum and Quantum-2 switches. */
+static inline bool describes_aggregation_node(const char *description)
+{
+    return description && strcmp(description, "Mellanox Technologies Aggregation Node") == 0;
+}
+
+#endif

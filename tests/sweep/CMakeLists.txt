@@ -1,0 +1,6 @@
+foreach(library edit_answers fake_adapters)
+  add_library(${library} MODULE ${library}.c)
+  target_link_libraries(${library} PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_options(${library} PRIVATE -U_FORTIFY_SOURCE)
+  set_target_properties(${library} PROPERTIES PREFIX "")
+endforeach()
