@@ -163,9 +163,9 @@ def test_the_info_column_reads_like_a_call(tmp_path):
     assert info(write_pcap(tmp_path / "calls.pcap", records)) == [
         "modify_qp qp_handle=4 →RTR mtu=4096 dest_qpn=0x12 = OK",
         "create_qp pd=1 cq=2 recv_cq=3 type=RC send_wr=16 recv_wr=500 send_sge=2 recv_sge=3"
-        " inline=64 = OK (qp=17)",
-        "modify_qp qp=17 RESET→INIT = OK",
-        "modify_qp qp=17 INIT→RTR mtu=4096 dest_qpn=0x12 = EINVAL",
+        " inline=64 = OK (qp=0x11)",
+        "modify_qp qp=0x11 RESET→INIT = OK",
+        "modify_qp qp=0x11 INIT→RTR mtu=4096 dest_qpn=0x12 = EINVAL",
         "dealloc_pd pd=1 = ? (unfinished)",
         "get_async_event = OK (PORT_ERR port=2)",
     ]

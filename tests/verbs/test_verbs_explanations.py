@@ -6,7 +6,8 @@ SPDX-License-Identifier: GPL-2.0-or-later
 from errno import EBUSY, EFAULT, EINVAL, ENOMEM, EPROTONOSUPPORT, ETIMEDOUT
 
 import pytest
-import verbs_script as v
+import call_script as v
+from calls import RXE, SIW
 
 from records import FILTERED, Section, Tag
 
@@ -49,7 +50,7 @@ def test_the_limit_is_suspected_for_queues_only_where_it_is_near_and_they_are_pi
     script.query_device(max_cqe=1 << 22)
     near = script.create_cq(1, 4096, low, error=ENOMEM)
     far = script.create_cq(1, 4097, high, error=ENOMEM)
-    soft = script.create_cq(1, 4098, low, error=ENOMEM, driver=v.RXE, context=2)
+    soft = script.create_cq(1, 4098, low, error=ENOMEM, driver=RXE, context=2)
     assert kinds(script) == {near: ["memlock"], far: [], soft: []}
     assert "Probably" in script.findings()[near]["memlock"]
 
@@ -116,7 +117,7 @@ def test_addresses_and_mtus(script):
 def test_qps_with_rules_of_their_own_are_not_judged(script):
     script.create_qp(2, v.DRIVER)
     dc = script.modify_qp(2, v.RTS, v.STATE, error=EINVAL)
-    script.defaults = {"driver": v.SIW, "context": 2}
+    script.defaults = {"driver": SIW, "context": 2}
     script.create_qp(3)
     iwarp = script.modify_qp(3, v.RTS, v.STATE, error=EINVAL)
     assert kinds(script) == {dc: [], iwarp: []}

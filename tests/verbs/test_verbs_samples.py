@@ -55,7 +55,7 @@ def test_four_hosts_stay_apart():
         ("no_route", r"to 2001:db8::7 from GID index 0 \(fe80::"),
         ("big_mtu", "path MTU is 4096, .* active MTU of {active_mtu}"),
         ("pd_busy", r"^PD \d+ is still used by MR \d+ \(4 KiB\),"),
-        ("cq_busy", r"^CQ \d+ is still used by RC QP \d+ and UD QP \d+,"),
+        ("cq_busy", r"^CQ \d+ is still used by RC QP 0x\w+ and UD QP 0x\w+,"),
         ("still_attached", "multicast group ff0e::1:2"),
         ("cq_overrun", r"^CQ \d+ is in error"),
         ("no_listener", "192.0.2.1:7471 was rejected, with reason 8: "),

@@ -90,16 +90,17 @@ static const value_string async_errors[] = {
 
 static const struct cm_error {
     uint32_t event;
-    verbs_why why;
+    finding_kind why;
     const char *before, *after;         /* the peer's address goes between */
     const value_string *errors, *codes; /* for a status below and above 0 */
 } cm_errors[] = {
-    {CM_ADDR_ERROR, WHY_UNRESOLVED, "The address of", "did not resolve", resolve_errors, NULL},
-    {CM_ROUTE_ERROR, WHY_UNRESOLVED, "The path to", "did not resolve", resolve_errors, NULL},
-    {CM_REJECTED, WHY_REJECTED, "The connection to", "was rejected", connect_errors,
+    {CM_ADDR_ERROR, FINDING_UNRESOLVED, "The address of", "did not resolve", resolve_errors, NULL},
+    {CM_ROUTE_ERROR, FINDING_UNRESOLVED, "The path to", "did not resolve", resolve_errors, NULL},
+    {CM_REJECTED, FINDING_REJECTED, "The connection to", "was rejected", connect_errors,
      reject_reasons},
-    {CM_UNREACHABLE, WHY_UNREACHABLE, "The request to", "failed", connect_errors, lookup_statuses},
-    {CM_CONNECT_ERROR, WHY_ERROR_EVENT, "The connection to", "failed", connect_errors, NULL},
+    {CM_UNREACHABLE, FINDING_UNREACHABLE, "The request to", "failed", connect_errors,
+     lookup_statuses},
+    {CM_CONNECT_ERROR, FINDING_ERROR_EVENT, "The connection to", "failed", connect_errors, NULL},
 };
 
 static const char *status_text(wmem_allocator_t *scope, const struct cm_error *kind, int32_t status)
@@ -112,80 +113,82 @@ static const char *status_text(wmem_allocator_t *scope, const struct cm_error *k
     return meaning ? wmem_strdup_printf(scope, "%s: %s", code, meaning) : code;
 }
 
-static void explain_cm_event(const verbs_step *step)
+static void explain_cm_event(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const verbs_object *id = verbs_object_of(step->frame, VERBS_CM_ID);
+    const verbs_call *call = review->call;
+    const verbs_object *id = verbs_object_of(review->frame, VERBS_CM_ID);
     int32_t status = (int32_t)call->cm.status.number;
 
     for (const struct cm_error *kind = cm_errors; kind < cm_errors + G_N_ELEMENTS(cm_errors);
          kind++) {
         if (kind->event == call->cm.event.number)
-            explain(step, kind->why, id ? id->peer_in : 0, "%s %s %s, with %s.", kind->before,
+            explain(review, kind->why, id ? id->peer_in : 0, "%s %s %s, with %s.", kind->before,
                     id && id->peer ? id->peer : "the peer", kind->after,
-                    status_text(step->scratch, kind, status));
+                    status_text(review->scratch, kind, status));
     }
     if (call->cm.event.number == CM_DEVICE_REMOVAL)
-        explain(step, WHY_ERROR_EVENT, 0, "The adapter is being removed.");
+        explain(review, FINDING_ERROR_EVENT, 0, "The adapter is being removed.");
     if (call->cm.event.number == CM_MULTICAST_ERROR)
-        explain(step, WHY_ERROR_EVENT, 0, "A multicast group failed, with status %d.", status);
+        explain(review, FINDING_ERROR_EVENT, 0, "A multicast group failed, with status %d.",
+                status);
 }
 
-static void explain_async_event(const verbs_step *step)
+static void explain_async_event(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     const char *meaning = try_val_to_str((uint32_t)call->async_event.number, async_errors);
-    const verbs_object *object = step->frame->object_count ? step->frame->objects[0] : NULL;
-    const char *device = step->frame->context->device->name;
+    const verbs_object *object = review->frame->object_count ? review->frame->objects[0] : NULL;
+    const char *device = review->frame->context->device->name;
     const char *subject = "An object whose creation is not in this capture";
 
     if (!meaning)
         return;
     if (object)
-        subject = verbs_object_text(step->scratch, object);
+        subject = verbs_object_text(review->scratch, object);
     else if (call->async_event.number == EVENT_DEVICE_FATAL)
         subject = device;
     else if (call->async_event.number == EVENT_PORT_ERR)
-        subject = wmem_strdup_printf(step->scratch, "Port %" PRIu64 " of %s",
+        subject = wmem_strdup_printf(review->scratch, "Port %" PRIu64 " of %s",
                                      call->user_handle.number, device);
-    explain(step, WHY_ERROR_EVENT, object ? object->created_in : 0, "%s %s.", subject, meaning);
+    explain(review, FINDING_ERROR_EVENT, object ? object->created_in : 0, "%s %s.", subject,
+            meaning);
 }
 
-void explain_event(const verbs_step *step)
+void explain_event(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
 
     if (call->verb == VERB_CM_GET_EVENT && call->cm.event.seen && call->cm.status.seen)
-        explain_cm_event(step);
+        explain_cm_event(review);
     if (call->async_event.seen)
-        explain_async_event(step);
+        explain_async_event(review);
 }
 
-void explain_wait(const verbs_step *step)
+void explain_wait(call_review *review)
 {
-    const verbs_context *context = step->frame->context;
+    const verbs_context *context = review->frame->context;
     const verbs_object *id = context->awaiting;
 
-    if (id && step->call->verb == VERB_CM_GET_EVENT)
-        explain(step, WHY_UNANSWERED, context->awaiting_in, "The request to %s had no answer yet.",
-                id->peer ? id->peer : "the peer");
+    if (id && review->call->verb == VERB_CM_GET_EVENT)
+        explain(review, FINDING_UNANSWERED, context->awaiting_in,
+                "The request to %s had no answer yet.", id->peer ? id->peer : "the peer");
 }
 
-void explain_cm_failure(const verbs_step *step)
+void explain_cm_failure(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     uint32_t error = (uint32_t)call->error;
 
     if (!call->cm.address)
         return;
     if (call->verb == VERB_CM_BIND && try_val_to_str(error, bind_errors))
-        explain(step, WHY_CANNOT_BIND, 0, "Cannot bind to %s: %s.", call->cm.address,
+        explain(review, FINDING_CANNOT_BIND, 0, "Cannot bind to %s: %s.", call->cm.address,
                 try_val_to_str(error, bind_errors));
     /* resolve_addr binds to its source address first. */
     if (call->verb == VERB_CM_RESOLVE && error == EADDRINUSE)
-        explain(step, WHY_CANNOT_BIND, 0, "Cannot bind to the source address: %s.",
+        explain(review, FINDING_CANNOT_BIND, 0, "Cannot bind to the source address: %s.",
                 try_val_to_str(error, bind_errors));
     if (call->verb == VERB_CM_RESOLVE && (error == ENETUNREACH || error == EHOSTUNREACH))
-        explain(step, WHY_UNRESOLVED, 0, "The address of %s did not resolve: %s.", call->cm.address,
-                try_val_to_str(error, resolve_errors));
+        explain(review, FINDING_UNRESOLVED, 0, "The address of %s did not resolve: %s.",
+                call->cm.address, try_val_to_str(error, resolve_errors));
 }

@@ -44,76 +44,77 @@ static bool passes_limit(const verbs_call *call, uint64_t more_pages)
     return pinned > limit || more_pages > limit - pinned;
 }
 
-static const char *limit_text(const verbs_step *step)
+static const char *limit_text(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const char *limit = verbs_size_text(step->scratch, call->memlock.limit.number);
+    const verbs_call *call = review->call;
+    const char *limit = verbs_size_text(review->scratch, call->memlock.limit.number);
 
     if (!pinned_known(call) || !call->memlock.pinned.number)
         return limit;
-    return wmem_strdup_printf(step->scratch, "%s, of which %s is pinned already", limit,
-                              verbs_size_text(step->scratch, call->memlock.pinned.number));
+    return wmem_strdup_printf(review->scratch, "%s, of which %s is pinned already", limit,
+                              verbs_size_text(review->scratch, call->memlock.pinned.number));
 }
 
-static void explain_zero_limit(const verbs_step *step)
+static void explain_zero_limit(call_review *review)
 {
-    if (step->call->error == EPERM && limit_binds(step->call) && !step->call->memlock.limit.number)
-        explain(step, WHY_MEMLOCK, 0,
+    if (review->call->error == EPERM && limit_binds(review->call) &&
+        !review->call->memlock.limit.number)
+        explain(review, FINDING_MEMLOCK, 0,
                 "The locked-memory limit is 0, so nothing may be pinned. " RAISE_LIMIT);
 }
 
-static void explain_pinning(const verbs_step *step)
+static void explain_pinning(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     uint64_t start = call->mr.start.number, length = call->mr.length.number;
     bool writable = HAS_BITS(call->mr.access_flags, ACCESS_LOCAL_WRITE | ACCESS_REMOTE_WRITE |
                                                         ACCESS_REMOTE_ATOMIC | ACCESS_MW_BIND);
 
-    explain_zero_limit(step);
+    explain_zero_limit(review);
     if (call->error == ENOMEM && !call->memlock.limit.seen)
-        explain_lacking(step, "the locked-memory limit");
+        explain_lacking(review, "the locked-memory limit");
     if (call->error == ENOMEM && limit_binds(call) && length && start + length > start) {
         uint64_t pages = (start + length - 1) / page_size(call) - start / page_size(call) + 1;
         if (passes_limit(call, pages))
-            explain(step, WHY_MEMLOCK, 0,
+            explain(review, FINDING_MEMLOCK, 0,
                     "This needs %s pinned, and the locked-memory limit is %s. " RAISE_LIMIT,
-                    verbs_size_text(step->scratch, pages * page_size(call)), limit_text(step));
+                    verbs_size_text(review->scratch, pages * page_size(call)), limit_text(review));
     }
     if (call->error == EFAULT)
-        explain(step, WHY_CANNOT_PIN, 0,
+        explain(review, FINDING_CANNOT_PIN, 0,
                 "The %s at 0x%" PRIx64 " cannot be pinned%s: some of it is unmapped%s, or is not "
                 "ordinary memory (GPU memory needs a peer-memory module or a DMA-BUF).",
-                verbs_size_text(step->scratch, length), start, writable ? " for writing" : "",
+                verbs_size_text(review->scratch, length), start, writable ? " for writing" : "",
                 writable ? ", read-only or a shared mapping of a file" : "");
     if (call->error == EINVAL && start + length < start)
-        explain(step, WHY_BAD_RANGE, 0,
+        explain(review, FINDING_BAD_RANGE, 0,
                 "%" PRIu64 " bytes at 0x%" PRIx64 " run past the end of the address space.", length,
                 start);
     if (call->error == EINVAL && !length && start % SMALLEST_PAGE == 0)
-        explain(step, WHY_BAD_RANGE, 0, "The length is 0.");
+        explain(review, FINDING_BAD_RANGE, 0, "The length is 0.");
 }
 
-static void explain_iova(const verbs_step *step)
+static void explain_iova(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
 
     if (call->error == EINVAL && call->mr.iova.seen &&
         call->mr.iova.number % SMALLEST_PAGE != call->mr.start.number % SMALLEST_PAGE)
-        explain(step, WHY_BAD_RANGE, 0,
+        explain(review, FINDING_BAD_RANGE, 0,
                 "The address 0x%" PRIx64 " and the iova 0x%" PRIx64
                 " must have the same offset in a page.",
                 call->mr.start.number, call->mr.iova.number);
 }
 
-static void explain_access(const verbs_step *step)
+static void explain_access(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const verbs_device *device = step->frame->context->device;
+    const verbs_call *call = review->call;
+    const verbs_device *device = review->frame->context->device;
     uint64_t access = call->mr.access_flags.number;
 
     if (call->error == EINVAL && (access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)) &&
         !(access & ACCESS_LOCAL_WRITE))
-        explain(step, WHY_NEEDS_LOCAL_WRITE, 0,
+        explain(review, FINDING_NEEDS_LOCAL_WRITE, 0,
                 "The access flags 0x%" PRIx64 " have IBV_ACCESS_REMOTE_%s, which needs "
                 "IBV_ACCESS_LOCAL_WRITE too.",
                 access, access & ACCESS_REMOTE_WRITE ? "WRITE" : "ATOMIC");
@@ -122,41 +123,41 @@ static void explain_access(const verbs_step *step)
     if (!(access & ACCESS_ON_DEMAND) || (call->error != EINVAL && call->error != EOPNOTSUPP))
         return;
     if (!device->caps || !device->caps->odp_general_caps.seen)
-        explain_lacking(step, "whether the adapter has on-demand paging (query_device)");
+        explain_lacking(review, "whether the adapter has on-demand paging (query_device)");
     else if (!(device->caps->odp_general_caps.number & ODP_SUPPORT))
-        explain(step, WHY_NO_ODP, device->caps_in,
+        explain(review, FINDING_NO_ODP, device->caps_in,
                 "IBV_ACCESS_ON_DEMAND was asked of %s, which reports no on-demand paging.",
                 device->name);
 }
 
-void explain_registration(const verbs_step *step)
+void explain_registration(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     bool again = call->verb == VERB_REREG_MR;
 
     if (call->verb == VERB_REG_MR || call_creates(call, VERBS_MR) ||
         (again && HAS_BITS(call->mr.rereg_flags, REREG_ACCESS)))
-        explain_access(step);
+        explain_access(review);
     if (!call->mr.start.seen || !call->mr.length.seen)
         return;
     if (call->verb == VERB_REG_MR || (again && HAS_BITS(call->mr.rereg_flags, REREG_TRANSLATION))) {
-        explain_iova(step);
+        explain_iova(review);
         if (!HAS_BITS(call->mr.access_flags, ACCESS_ON_DEMAND))
-            explain_pinning(step);
+            explain_pinning(review);
     }
 }
 
-void explain_queue_memory(const verbs_step *step)
+void explain_queue_memory(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     bool queue = call_creates(call, VERBS_CQ) || call_creates(call, VERBS_QP) ||
                  call_creates(call, VERBS_SRQ) || call_creates(call, VERBS_WQ) ||
                  call->verb == VERB_RESIZE_CQ;
 
-    if (!queue || !DRIVER_IN(step->frame->context->driver, PINS_QUEUES) || !limit_binds(call) ||
-        verbs_has_cause(step->frame))
+    if (!queue || !DRIVER_IN(review->frame->context->driver, PINS_QUEUES) || !limit_binds(call) ||
+        has_cause(review))
         return;
-    explain_zero_limit(step);
+    explain_zero_limit(review);
 
     /* Drivers round a queue up to a power of two, and pin a doorbell page beside it. */
     uint64_t most =
@@ -164,8 +165,8 @@ void explain_queue_memory(const verbs_step *step)
         (call->cq.cqe.number * COMPLETION_BYTES + call->qp.max_send_wr.number * SEND_REQUEST_BYTES +
          (call->qp.max_recv_wr.number + call->srq.max_wr.number) * RECEIVE_REQUEST_BYTES);
     if (call->error == ENOMEM && passes_limit(call, most / page_size(call) + 2))
-        explain(step, WHY_MEMLOCK, 0,
+        explain(review, FINDING_MEMLOCK, 0,
                 "Probably the locked-memory limit: this adapter's queues are pinned too, and the "
                 "limit is %s. " RAISE_LIMIT,
-                limit_text(step));
+                limit_text(review));
 }

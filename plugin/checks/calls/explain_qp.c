@@ -9,41 +9,17 @@
 /* These drivers do not call ib_modify_qp_is_ok(). */
 #define OWN_RULES (BY_CXGB3 | BY_CXGB4 | BY_NES | BY_USNIC | BY_SIW | BY_MANA)
 
-/* By bit. What the kernel allows of later bits, such as the rate limit, depends on its version. */
-static const char *const attribute_names[] = {
-    "STATE",
-    "CUR_STATE",
-    "EN_SQD_ASYNC_NOTIFY",
-    "ACCESS_FLAGS",
-    "PKEY_INDEX",
-    "PORT",
-    "QKEY",
-    "AV",
-    "PATH_MTU",
-    "TIMEOUT",
-    "RETRY_CNT",
-    "RNR_RETRY",
-    "RQ_PSN",
-    "MAX_QP_RD_ATOMIC",
-    "ALT_PATH",
-    "MIN_RNR_TIMER",
-    "SQ_PSN",
-    "MAX_DEST_RD_ATOMIC",
-    "PATH_MIG_STATE",
-    "CAP",
-    "DEST_QPN",
-};
-
-#define NAMED_ATTRIBUTES ((1U << G_N_ELEMENTS(attribute_names)) - 1)
+/* What the kernel allows of later bits, such as the rate limit, depends on its version. */
+#define NAMED_ATTRIBUTES (2 * QP_DEST_QPN - 1)
 
 static const char *mask_text(wmem_allocator_t *scope, uint32_t mask)
 {
     wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
 
-    for (unsigned bit = 0; bit < G_N_ELEMENTS(attribute_names); bit++) {
-        if (mask & (1U << bit))
+    for (const field_flag *flag = verbs_qp_attribute_flags; flag->name; flag++) {
+        if (mask & (1U << flag->bit))
             wmem_strbuf_append_printf(text, "%sIBV_QP_%s", wmem_strbuf_get_len(text) ? " | " : "",
-                                      attribute_names[bit]);
+                                      flag->name);
     }
     return wmem_strbuf_get_str(text);
 }
@@ -62,10 +38,10 @@ static const char *successors_text(wmem_allocator_t *scope, uint32_t type, uint3
     return wmem_strbuf_get_str(text);
 }
 
-static void check_rule(const verbs_step *step, const verbs_object *qp, verbs_fact from, uint32_t to)
+static void check_rule(call_review *review, const verbs_object *qp, verbs_fact from, uint32_t to)
 {
-    wmem_allocator_t *scope = step->scratch;
-    uint32_t mask = (uint32_t)step->call->qp.attr_mask.number;
+    wmem_allocator_t *scope = review->scratch;
+    uint32_t mask = (uint32_t)review->call->qp.attr_mask.number;
     qp_rule rule = qp_rule_for(qp->qp_type.value, from.value, to);
     uint32_t missing = rule.required & ~mask, forbidden = mask & ~rule.allowed & NAMED_ATTRIBUTES;
     const char *name = verbs_object_text(scope, qp);
@@ -74,32 +50,32 @@ static void check_rule(const verbs_step *step, const verbs_object *qp, verbs_fac
     const char *hint = mask & QP_STATE ? "" : " The mask lacks IBV_QP_STATE.";
 
     if (!rule.legal) {
-        explain(step, WHY_ILLEGAL_TRANSITION, from.in,
+        explain(review, FINDING_ILLEGAL_TRANSITION, from.in,
                 "%s cannot go from %s to %s; from %s it can move to %s.%s", name, from_name,
                 to_name, from_name, successors_text(scope, qp->qp_type.value, from.value), hint);
         return;
     }
     if (missing)
-        explain(step, WHY_MISSING_ATTRIBUTES, from.in,
+        explain(review, FINDING_MISSING_ATTRIBUTES, from.in,
                 "To go from %s to %s, %s also needs %s in the mask.", from_name, to_name, name,
                 mask_text(scope, missing));
     if (forbidden)
-        explain(step, WHY_FORBIDDEN_ATTRIBUTES, from.in,
+        explain(review, FINDING_FORBIDDEN_ATTRIBUTES, from.in,
                 "To go from %s to %s, %s must not have %s in the mask.%s", from_name, to_name, name,
                 mask_text(scope, forbidden), hint);
 }
 
-void explain_transition(const verbs_step *step)
+void explain_transition(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const verbs_object *qp = verbs_object_of(step->frame, VERBS_QP);
+    const verbs_call *call = review->call;
+    const verbs_object *qp = verbs_object_of(review->frame, VERBS_QP);
 
     if (call->verb != VERB_MODIFY_QP || call->error != EINVAL || !qp || !call->qp.attr_mask.seen ||
-        DRIVER_IN(step->frame->context->driver, OWN_RULES))
+        DRIVER_IN(review->frame->context->driver, OWN_RULES))
         return;
-    if (!verbs_unbroken_since(step, qp->qp_state.in) || !qp->qp_type.in) {
-        explain_lacking(step, qp->qp_type.in ? "the QP's state before this call"
-                                             : "the QP's creation, which gives its type");
+    if (!verbs_unbroken_since(review->step, qp->qp_state.in) || !qp->qp_type.in) {
+        explain_lacking(review, qp->qp_type.in ? "the QP's state before this call"
+                                               : "the QP's creation, which gives its type");
         return;
     }
 
@@ -109,13 +85,13 @@ void explain_transition(const verbs_step *step)
         from.value = (uint32_t)call->qp.cur_qp_state.number;
     uint32_t to = call_sets(call, QP_STATE) ? (uint32_t)call->qp.qp_state.number : from.value;
     if (qp_rules_cover(qp->qp_type.value) && from.value < QPS_COUNT && to < QPS_COUNT)
-        check_rule(step, qp, from, to);
+        check_rule(review, qp, from, to);
 }
 
 /* Also for a call that succeeded: most drivers accept an MTU that the port cannot carry. */
-void explain_path_mtu(const verbs_step *step)
+void explain_path_mtu(call_review *review)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     uint64_t mtu = call->qp.path_mtu.number;
 
     if (!call_sets(call, QP_PATH_MTU) || !call->qp.path_mtu.seen ||
@@ -123,7 +99,7 @@ void explain_path_mtu(const verbs_step *step)
         return;
     if (mtu < MTU_256 || mtu > MTU_4096) {
         if (call->error)
-            explain(step, WHY_PATH_MTU, 0,
+            explain(review, FINDING_PATH_MTU, 0,
                     "path_mtu is %" PRIu64 ", which is no enum ibv_mtu: IBV_MTU_256 is 1 and "
                     "IBV_MTU_4096 is 5.",
                     mtu);
@@ -132,12 +108,13 @@ void explain_path_mtu(const verbs_step *step)
     if (!call_sets(call, QP_AV) || !call->address.port_num.seen)
         return;
 
-    const verbs_device *device = step->frame->context->device;
-    const verbs_port *port = places_port(device, call->address.port_num.number);
+    const verbs_device *device = review->frame->context->device;
+    const verbs_port *port =
+        hosts_port(review->known->hosts, device, call->address.port_num.number);
     if (port && port->active_mtu.in && port->active_mtu.value && mtu > port->active_mtu.value)
-        explain(step, WHY_PATH_MTU, port->active_mtu.in,
+        explain(review, FINDING_PATH_MTU, port->active_mtu.in,
                 "The path MTU is %s, and port %" PRIu64 " of %s has an active MTU of %s.%s",
-                verbs_mtu_name(step->scratch, mtu), call->address.port_num.number, device->name,
-                verbs_mtu_name(step->scratch, port->active_mtu.value),
+                verbs_mtu_name(review->scratch, mtu), call->address.port_num.number, device->name,
+                verbs_mtu_name(review->scratch, port->active_mtu.value),
                 call->error ? "" : " The driver accepted it, but longer packets may be dropped.");
 }

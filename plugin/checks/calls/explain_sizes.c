@@ -5,60 +5,60 @@
 #include "explain.h"
 
 /* Returns true when the size is known to fit. */
-static bool check_size(const verbs_step *step, const char *name, const field_value *size,
+static bool check_size(call_review *review, const char *name, const field_value *size,
                        const char *limit_name, const field_value *limit)
 {
-    const verbs_device *device = step->frame->context->device;
+    const verbs_device *device = review->frame->context->device;
 
     if (!size->seen || !limit->seen)
         return false;
     if (size->number > limit->number)
-        explain(step, WHY_ABOVE_LIMIT, device->caps_in,
+        explain(review, FINDING_ABOVE_LIMIT, device->caps_in,
                 "%s is %" PRIu64 ", and %s reports %s %" PRIu64 ".", name, size->number,
                 device->name, limit_name, limit->number);
     return size->number <= limit->number;
 }
 
-#define CHECK(part, size, limit) check_size(step, #size, &call->part.size, #limit, &caps->limit)
+#define CHECK(part, size, limit) check_size(review, #size, &call->part.size, #limit, &caps->limit)
 
 /* No query reports the largest inline size, so it can only be suspected. */
-static void suspect_inline(const verbs_step *step)
+static void suspect_inline(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const verbs_device *device = step->frame->context->device;
+    const verbs_call *call = review->call;
+    const verbs_device *device = review->frame->context->device;
     uint64_t type = call->qp.qp_type.number;
 
     if (call->error == EINVAL && type >= QPT_RC && type <= QPT_UD &&
         call->qp.max_inline_data.number > device->largest_inline[type])
-        explain(step, WHY_INLINE_SIZE, device->caps_in,
+        explain(review, FINDING_INLINE_SIZE, device->caps_in,
                 "Suspect max_inline_data %" PRIu64 ": every other size is within what %s "
                 "reports, and no query gives this limit. Try a smaller one.",
                 call->qp.max_inline_data.number, device->name);
 }
 
-static void check_qp(const verbs_step *step, const verbs_device_caps *caps)
+static void check_qp(call_review *review, const verbs_device_caps *caps)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
     bool fits = true;
 
     if (VALUE_IS(call->qp.qp_type, QPT_XRC_TGT))
         return;
     fits &= CHECK(qp, max_send_wr, max_qp_wr);
     fits &= CHECK(qp, max_send_sge, max_sge);
-    if (!verbs_object_of(step->frame, VERBS_SRQ) && !VALUE_IS(call->qp.qp_type, QPT_XRC_INI)) {
+    if (!verbs_object_of(review->frame, VERBS_SRQ) && !VALUE_IS(call->qp.qp_type, QPT_XRC_INI)) {
         fits &= CHECK(qp, max_recv_wr, max_qp_wr);
         fits &= CHECK(qp, max_recv_sge, max_sge);
     }
     if (fits)
-        suspect_inline(step);
+        suspect_inline(review);
 }
 
-static void check_sizes(const verbs_step *step, const verbs_device_caps *caps)
+static void check_sizes(call_review *review, const verbs_device_caps *caps)
 {
-    const verbs_call *call = step->call;
+    const verbs_call *call = review->call;
 
     if (call_creates(call, VERBS_QP))
-        check_qp(step, caps);
+        check_qp(review, caps);
     if (call_creates(call, VERBS_CQ) || call->verb == VERB_RESIZE_CQ)
         CHECK(cq, cqe, max_cqe);
     if (call_creates(call, VERBS_SRQ))
@@ -74,33 +74,33 @@ static void check_sizes(const verbs_step *step, const verbs_device_caps *caps)
         CHECK(qp, max_dest_rd_atomic, max_qp_rd_atom);
 }
 
-static void check_vector(const verbs_step *step, const verbs_device *device)
+static void check_vector(call_review *review, const verbs_device *device)
 {
-    const field_value *vector = &step->call->cq.comp_vector;
+    const field_value *vector = &review->call->cq.comp_vector;
 
     if (vector->seen && device->comp_vectors_in &&
         vector->number >= device->caps->num_comp_vectors.number)
-        explain(step, WHY_ABOVE_LIMIT, device->comp_vectors_in,
+        explain(review, FINDING_ABOVE_LIMIT, device->comp_vectors_in,
                 "comp_vector is %" PRIu64 ", and %s has %" PRIu64 " vectors, numbered from 0.",
                 vector->number, device->name, device->caps->num_comp_vectors.number);
 }
 
-void explain_sizes(const verbs_step *step)
+void explain_sizes(call_review *review)
 {
-    const verbs_call *call = step->call;
-    const verbs_device *device = step->frame->context->device;
+    const verbs_call *call = review->call;
+    const verbs_device *device = review->frame->context->device;
 
     if (call->error == EPERM && call_creates(call, VERBS_QP) &&
         VALUE_IS(call->qp.qp_type, QPT_RAW_PACKET))
-        explain(step, WHY_NEEDS_PRIVILEGE, 0, "A raw packet QP needs CAP_NET_RAW.");
+        explain(review, FINDING_NEEDS_PRIVILEGE, 0, "A raw packet QP needs CAP_NET_RAW.");
     if (call->error == EINVAL)
-        check_vector(step, device);
+        check_vector(review, device);
 
     /* Some drivers answer ENOMEM for a queue that is too long. */
     if (call->error != EINVAL && (call->error != ENOMEM || call->verb != VERB_CREATE))
         return;
     if (device->caps_in)
-        check_sizes(step, device->caps);
+        check_sizes(review, device->caps);
     else if (call->cq.cqe.seen || call->qp.max_send_wr.seen || call->srq.max_wr.seen)
-        explain_lacking(step, "the adapter's limits (record ibv_devinfo on the same host first)");
+        explain_lacking(review, "the adapter's limits (record ibv_devinfo on the same host first)");
 }

@@ -9,14 +9,14 @@
 
 #define AH_HANDLE "AH handle", "ah.handle", AS_DEC, CALL(handle[VERBS_AH])
 #define DGID "Destination GID", "dgid", AS_GID, NOTE(dgid)
-#define FLOW_LABEL "Flow label", "flow_label", AS_HEX
+#define FLOW_LABEL "Flow label", "flow_label", AS_HEX, CALL(address.flow_label)
 #define SGID_INDEX "Source GID index", "sgid_index", AS_DEC, CALL(address.sgid_index)
-#define HOP_LIMIT "Hop limit", "hop_limit", AS_DEC
-#define TRAFFIC_CLASS "Traffic class", "traffic_class", AS_DEC
+#define HOP_LIMIT "Hop limit", "hop_limit", AS_DEC, CALL(address.hop_limit)
+#define TRAFFIC_CLASS "Traffic class", "traffic_class", AS_DEC, CALL(address.traffic_class)
 #define DLID "Destination LID", "dlid", AS_DEC, CALL(address.dlid)
-#define SL "Service level", "sl", AS_DEC
+#define SL "Service level", "sl", AS_DEC, CALL(address.sl)
 #define PATH_BITS "Source path bits", "src_path_bits", AS_DEC
-#define STATIC_RATE "Static rate", "static_rate", AS_ENUM(static_rates)
+#define STATIC_RATE "Static rate", "static_rate", AS_ENUM(verbs_rate_names)
 #define IS_GLOBAL "Has a GRH", "is_global", AS_BOOL, CALL(address.is_global)
 #define PORT "Port", "port_num", AS_DEC, CALL(address.port_num)
 
@@ -52,18 +52,6 @@ const field_row qp_dest_rows[] = {
 };
 /* clang-format on */
 
-static void derive_ah(decoding *d, const field_span *span, proto_tree *tree _U_)
-{
-    const verbs_address *address = &d->summary.call.address;
-
-    if (address->is_global.number)
-        info_add(d, "dgid=%s sgid_index=%" PRIu64,
-                 tvb_ip6_to_str(d->pinfo->pool, d->tvb, (int)span->offset + 24),
-                 address->sgid_index.number);
-    else if (address->is_global.seen)
-        info_add(d, "dlid=%" PRIu64, address->dlid.number);
-}
-
 static void derive_group(decoding *d, const field_span *span, proto_tree *tree _U_)
 {
     if (d->summary.mcast_gid.seen)
@@ -71,7 +59,7 @@ static void derive_group(decoding *d, const field_span *span, proto_tree *tree _
 }
 
 /* clang-format off */
-static payload create = {56, .derive = derive_ah, ROWS(
+static payload create = {56, ROWS(
     {AT(8, 8), USER_HANDLE},
     {AT(16, 4), PD_HANDLE},
     {AT(24, 32), NULL, "ah", AS_GROUP(ah_attr_rows), KEEP_ROWS})};

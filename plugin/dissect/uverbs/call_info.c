@@ -1,4 +1,4 @@
-/* Writes the columns: "modify_qp qp=17 INIT→RTR mtu=4096 dest_qpn=0x12 = EINVAL".
+/* Writes the columns: "modify_qp qp=0x11 INIT→RTR mtu=4096 dest_qpn=0x12 = EINVAL".
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,6 +7,7 @@
 #include "catalog.h"
 #include "shared_rows.h"
 
+#include <epan/to_str.h>
 #include <string.h>
 #include <wsutil/utf8_entities.h>
 
@@ -15,7 +16,7 @@ typedef struct {
     const char *label;
     field_destination keep;
     field_format format;
-    bool unless_zero;
+    bool unless_zero, only_as_argument;
     const value_string *names;
     const field_flag *flags;
 } info_value;
@@ -42,32 +43,34 @@ static const info_value values[] = {
     {"channel", AS_SIGNED, CALL(handle[VERBS_COMP_CHANNEL])},
     {"port", AS_DEC, CALL(port_num)},
     {"index", AS_DEC, CALL(gid_index)},
-    {"fd", AS_SIGNED, NOTE(mr_fd)},
+    {"fd", AS_SIGNED, CALL(mr.fd)},
     {"addr", AS_HEX, CALL(mr.start)},
     {"length", AS_DEC, CALL(mr.length)},
     {"length", AS_DEC, NOTE(dm_length)},
-    {"access", AS_FLAGS(access_flags), CALL(mr.access_flags)},
-    {"lkey", AS_HEX, NOTE(lkey)},
-    {"rkey", AS_HEX, NOTE(rkey)},
+    {"access", AS_FLAGS(verbs_access_flags), CALL(mr.access_flags)},
+    {"lkey", AS_HEX, CALL(mr.lkey)},
+    {"rkey", AS_HEX, CALL(mr.rkey)},
     {"cqe", AS_DEC, CALL(cq.cqe)},
     {"cqe", AS_DEC, NOTE(granted_cqe)},
     {"max_wr", AS_DEC, CALL(srq.max_wr)},
     {"max_sge", AS_DEC, CALL(srq.max_sge)},
-    {"type", AS_ENUM(qp_types), CALL(qp.qp_type)},
+    {"type", AS_ENUM(verbs_qp_type_names), CALL(qp.qp_type)},
     {"send_wr", AS_DEC, CALL(qp.max_send_wr)},
     {"recv_wr", AS_DEC, CALL(qp.max_recv_wr)},
     {"send_sge", AS_DEC, CALL(qp.max_send_sge)},
     {"recv_sge", AS_DEC, CALL(qp.max_recv_sge)},
     {"inline", AS_DEC, CALL(qp.max_inline_data)},
-    {"state", AS_ENUM(qp_states), CALL(qp.qp_state)},
-    {"mtu", AS_ENUM(mtus), CALL(qp.path_mtu)},
-    {"dest_qpn", AS_HEX, NOTE(dest_qp_num)},
+    {"state", AS_ENUM(verbs_qp_state_names), CALL(qp.qp_state)},
+    {"mtu", AS_ENUM(ib_mtu_names), CALL(qp.path_mtu)},
+    {"dest_qpn", AS_HEX, CALL(qp.dest_qp_num)},
+    {"rq_psn", AS_HEX, CALL(qp.rq_psn), .only_as_argument = true},
+    {"sq_psn", AS_HEX, CALL(qp.sq_psn), .only_as_argument = true},
     {"wrs", AS_DEC, NOTE(work_requests)},
     {"completions", AS_DEC, NOTE(completions)},
     {"entries", AS_DEC, NOTE(entries)},
     {"comp_vectors", AS_DEC, CALL(device.num_comp_vectors)},
-    {"ps", AS_ENUM(port_spaces), NOTE(cm_port_space)},
-    {"qp", AS_DEC, CALL(cm.qp_num), .unless_zero = true},
+    {"ps", AS_ENUM(port_spaces), CALL(cm.port_space)},
+    {"qp", AS_HEX, CALL(cm.qp_num), .unless_zero = true},
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(values) <= 64);
@@ -145,7 +148,8 @@ static void append_values(wmem_strbuf_t *text, const decoding *d, direction whic
         const field_value *value = value_of(d, &values[i]);
         bool is_argument = d->arguments >> i & 1;
         bool in_transition = value == &call->qp.qp_state && call->verb == VERB_MODIFY_QP;
-        bool says_something = value->seen && (value->number || !values[i].unless_zero);
+        bool says_something = value->seen && (value->number || !values[i].unless_zero) &&
+                              (is_argument || !values[i].only_as_argument);
 
         if (says_something && is_argument == (which == REQUEST) && !in_transition)
             append_value(text, &values[i], value->number);
@@ -166,7 +170,7 @@ static void append_qp(wmem_strbuf_t *text, const verbs_call *call, const verbs_k
     if (!call->handle[VERBS_QP].seen)
         return;
     if (qpn->seen)
-        wmem_strbuf_append_printf(text, " qp=%" PRIu64, qpn->number);
+        wmem_strbuf_append_printf(text, " qp=0x%" PRIx64, qpn->number);
     else
         wmem_strbuf_append_printf(text, " qp_handle=%" PRIu64, call->handle[VERBS_QP].number);
     if (call->verb != VERB_MODIFY_QP || !call->qp.qp_state.seen)
@@ -174,9 +178,27 @@ static void append_qp(wmem_strbuf_t *text, const verbs_call *call, const verbs_k
 
     wmem_strbuf_append_c(text, ' ');
     if (known->qp_state.seen)
-        append_name(text, known->qp_state.number, qp_states);
+        append_name(text, known->qp_state.number, verbs_qp_state_names);
     wmem_strbuf_append(text, UTF8_RIGHTWARDS_ARROW);
-    append_name(text, call->qp.qp_state.number, qp_states);
+    append_name(text, call->qp.qp_state.number, verbs_qp_state_names);
+}
+
+/* Where modify_qp or create_ah points: InfiniBand routes by LID, and RoCE by GID. */
+static void append_destination(wmem_strbuf_t *text, const decoding *d)
+{
+    const verbs_call *call = &d->summary.call;
+    const verbs_address *target = &call->address;
+
+    if (call->verb != VERB_MODIFY_QP && call->verb != VERB_CREATE)
+        return;
+    if (target->dlid.number || (target->is_global.seen && !target->is_global.number))
+        wmem_strbuf_append_printf(text, " dlid=%" PRIu64, target->dlid.number);
+    if (target->is_global.number && target->has_dgid) {
+        address dgid = ADDRESS_INIT(AT_IPv6, VERBS_GID_LENGTH, target->dgid);
+
+        wmem_strbuf_append_printf(text, " dgid=%s sgid_index=%" PRIu64,
+                                  address_to_str(d->pinfo->pool, &dgid), target->sgid_index.number);
+    }
 }
 
 static bool makes_qp(const verbs_call *call)
@@ -233,6 +255,7 @@ void info_set_columns(decoding *d, const verbs_known *known)
     if (!makes_qp(call))
         append_qp(text, call, known);
     append_values(text, d, REQUEST);
+    append_destination(text, d);
     append_words(text, d, REQUEST);
     call->arguments =
         g_strchug(wmem_strdup(d->pinfo->pool, wmem_strbuf_get_str(text) + name_length));

@@ -1,6 +1,6 @@
 /* What the uverbs decoder tells the rest of the plugin about one call.
  *
- * The decoder zeroes a verbs_call, fills it, and passes it to verbs_track() and verbs_present().
+ * The decoder zeroes a verbs_call and fills it; the models, checks and reports only read it.
  * A verb fills the same members whether it came by ioctl or by write. A member that the record
  * does not hold stays absent: outputs are kept only when the kernel wrote them.
  *
@@ -9,6 +9,7 @@
 #ifndef RDMASHARK_VERBS_CALL_H
 #define RDMASHARK_VERBS_CALL_H
 
+#include "abi/verbs_abi.h"
 #include "base/fields.h"
 
 /* The verbs that change state or can be explained. Legacy, extended and ioctl forms share one. */
@@ -37,11 +38,19 @@ typedef enum {
     VERB_MODIFY_SRQ,
     VERB_ATTACH_MCAST,
     VERB_DETACH_MCAST,
+    VERB_POST_SEND,
+    VERB_POST_RECV, /* to a QP or an SRQ */
+    VERB_POLL_CQ,
 
     VERB_CM_BIND,    /* BIND and BIND_IP */
     VERB_CM_RESOLVE, /* RESOLVE_ADDR and RESOLVE_IP */
     VERB_CM_CONNECT,
+    VERB_CM_LISTEN,
     VERB_CM_ACCEPT,
+    VERB_CM_REJECT,
+    VERB_CM_DISCONNECT,
+    VERB_CM_QUERY,        /* QUERY and QUERY_ROUTE, which answer with addresses and paths */
+    VERB_CM_INIT_QP_ATTR, /* fills `qp` and `address` with what the next modify_qp should set */
     VERB_CM_GET_EVENT,
 } verbs_verb;
 
@@ -101,20 +110,29 @@ typedef struct {
     uint8_t gid[VERBS_GID_LENGTH];
 } verbs_gid;
 
-/* The primary address of modify_qp, or the address of create_ah. */
+/* The primary address of modify_qp or query_qp, or the address of create_ah. */
 typedef struct {
     field_value is_global, port_num, sgid_index, dlid;
+    field_value sl, traffic_class, hop_limit, flow_label;
     bool has_dgid;
     uint8_t dgid[VERBS_GID_LENGTH];
 } verbs_address;
 
+/* One end of an rdma_cm connection. */
+typedef struct {
+    uint16_t family;              /* FAMILY_UNSPECIFIED when the call has no such address */
+    uint16_t port;                /* 0 for FAMILY_IB */
+    uint8_t ip[VERBS_GID_LENGTH]; /* as a GID, so IPv4 is ::ffff:192.0.2.1 */
+} verbs_socket_address;
+
 typedef struct {
     /* The record's envelope. Strings may be NULL, and need only last for this packet. */
     const char *name; /* as in uverbs.verb */
-    /* For the errors report: "qp=17 INIT→RTR mtu=1024". Only verbs_present() reads it. */
+    /* For the errors report: "qp=0x11 INIT→RTR mtu=1024". Set with the Info column. */
     const char *arguments;
     const char *host, *device_name, *program, *driver_name;
-    uint32_t driver, pid;
+    const char *caller; /* where the program made the call: "connect_qp (app.c:88)" */
+    uint32_t driver, pid, tid;
     uint64_t process, context, call, duration;
     int32_t error;
     int64_t result;
@@ -154,6 +172,8 @@ typedef struct {
     struct {
         field_value start, length, iova, access_flags; /* iova is also called hca_va */
         field_value rereg_flags;
+        field_value fd;         /* of a DMA-BUF */
+        field_value lkey, rkey; /* absent when the keys were redacted; rkey is a window's too */
     } mr;
     struct {
         field_value cqe, comp_vector;
@@ -167,6 +187,9 @@ typedef struct {
         field_value qp_type, max_send_wr, max_recv_wr, max_send_sge, max_recv_sge, max_inline_data;
         field_value is_srq, comp_mask; /* write() forms only */
         field_value attr_mask, cur_qp_state, path_mtu, pkey_index, qkey;
+        /* modify_qp has those that its mask names. query_qp has all, whatever it asked for. */
+        field_value dest_qp_num, rq_psn, sq_psn, access_flags;
+        field_value timeout, retry_cnt, rnr_retry, min_rnr_timer;
         field_value max_rd_atomic, max_dest_rd_atomic;
         field_value qp_state; /* asked for by modify_qp, or the answer of query_qp */
     } qp;
@@ -176,8 +199,17 @@ typedef struct {
     } mcast;
     struct {
         field_value event, status; /* get_event; the status as its 32 unsigned bits */
-        field_value qp_num;        /* conn_param of connect and accept */
-        const char *address;       /* bind's own or resolve's destination: "192.0.2.1:7174" */
+        field_value port_space;    /* create_id */
+        /* The conn_param of connect and accept, which is this end's, or of an event, which is
+         * the peer's. */
+        field_value qp_num, srq, responder_resources, initiator_depth;
+        field_value retry_count, rnr_retry_count, private_data_len;
+        /* What bind and resolve ask for, or what a query answers. */
+        verbs_socket_address source, destination;
+        field_value node_guid, port_num;
+        bool has_path;
+        uint8_t sgid[VERBS_GID_LENGTH], dgid[VERBS_GID_LENGTH];
+        const char *address; /* bind's own or resolve's destination: "192.0.2.1:7174" */
     } cm;
     field_value async_event; /* event_type */
 } verbs_call;
@@ -188,15 +220,5 @@ typedef struct {
     field_value qp_state; /* of that QP, before the call */
     bool routine;         /* it failed, as it does in any healthy program */
 } verbs_known;
-
-/* Call once for each record, after decoding it, with or without a tree, and also when the record
- * was cut short. The first pass updates the state; later ones only read it. Never NULL. */
-const verbs_known *verbs_track(packet_info *pinfo, const verbs_call *call);
-
-/* Call next: adds object links and explanations to `tree`, and feeds the reports. */
-void verbs_present(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const verbs_call *call);
-
-/* Call when the uverbs protocol has been registered. */
-void verbs_register(int proto);
 
 #endif

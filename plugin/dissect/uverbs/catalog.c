@@ -17,22 +17,8 @@ static const family *const families[] = {
     &address_family, &flow_family,   &counters_family, &work_family, &event_family,
 };
 
-#define BY_NAME(number, text) (&(const driver){number, .name = (text)})
-
-/* enum rdma_driver_id */
-static const driver *const drivers[] = {
-    &mlx5_driver,         &mlx4_driver,
-    BY_NAME(3, "cxgb3"),  BY_NAME(4, "cxgb4"),
-    BY_NAME(5, "mthca"),  &bnxt_re_driver,
-    BY_NAME(7, "ocrdma"), BY_NAME(8, "nes"),
-    BY_NAME(9, "irdma"),  BY_NAME(10, "vmw_pvrdma"),
-    BY_NAME(11, "qedr"),  BY_NAME(12, "hns"),
-    BY_NAME(13, "usnic"), &(const driver){14, "rxe", .firmware_digits = 1},
-    BY_NAME(15, "hfi1"),  BY_NAME(16, "qib"),
-    &efa_driver,          BY_NAME(18, "siw"),
-    BY_NAME(19, "erdma"), BY_NAME(20, "mana"),
-    BY_NAME(21, "ionic"),
-};
+/* The drivers whose own structures are decoded. The others are known by name only. */
+static const driver *const drivers[] = {&mlx5_driver, &mlx4_driver, &bnxt_re_driver, &efa_driver};
 
 static const value_string object_names[] = {
     {OBJECT_DEVICE, "DEVICE"},
@@ -183,13 +169,4 @@ const payload *catalog_driver_part(const driver *vendor, const verb *core, direc
             return which == REQUEST ? part->request : part->response;
     }
     return NULL;
-}
-
-const value_string *catalog_driver_names(void)
-{
-    static value_string names[G_N_ELEMENTS(drivers) + 1];
-
-    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++)
-        names[i] = (value_string){drivers[i]->id, drivers[i]->name};
-    return names;
 }

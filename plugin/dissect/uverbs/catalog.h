@@ -98,12 +98,9 @@ typedef struct {
 
 typedef struct driver {
     uint32_t id;
-    const char *name;
     const driver_part *parts;
     const value_string *objects;
     const method *methods;
-    /* Its library prints fw_ver as three numbers, the last with this many digits; 0 if not. */
-    int firmware_digits;
     void (*register_more)(int proto);
 } driver;
 
@@ -118,7 +115,5 @@ const method *catalog_method(const driver *vendor, unsigned object, unsigned id)
 const attribute *catalog_attribute(const driver *vendor, const method *owner, unsigned id);
 const driver *catalog_driver(uint32_t id);
 const payload *catalog_driver_part(const driver *vendor, const verb *core, direction which);
-
-const value_string *catalog_driver_names(void);
 
 #endif

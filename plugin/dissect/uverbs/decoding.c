@@ -4,6 +4,7 @@
  */
 #include "decoding.h"
 
+#include "base/number_names.h"
 #include "call_info.h"
 #include "catalog.h"
 
@@ -39,7 +40,7 @@ void decoding_register(int proto)
          {"uverbs.sign_extension", PI_PROTOCOL, PI_NOTE,
           "These bits are sign extension, not capabilities", EXPFILL}},
     };
-    static field_row driver_row = {0, 32, "Driver", "driver", AS_DEC};
+    static const field_row driver_row = {0, 32, "Driver", "driver", AS_ENUM(verbs_driver_names)};
     int *ett[] = {&ett_parts[REQUEST], &ett_parts[RESPONSE]};
 
     for (size_t i = 0; i < REMARK_COUNT; i++)
@@ -47,7 +48,6 @@ void decoding_register(int proto)
     proto_register_field_array(proto, hf, G_N_ELEMENTS(hf));
     proto_register_subtree_array(ett, G_N_ELEMENTS(ett));
     expert_register_field_array(expert_register_protocol(proto), ei, G_N_ELEMENTS(ei));
-    driver_row.names = catalog_driver_names();
     driver_field = field_register(proto, "uverbs", &driver_row);
 }
 
@@ -75,9 +75,8 @@ void call_set_driver(decoding *d, uint32_t id, const field_span *source)
     proto_item *item = add_number(d->tree, driver_field, source, id);
     d->summary.call.driver = id;
     d->driver = catalog_driver(id);
-    if (d->driver)
-        d->summary.call.driver_name = d->driver->name;
-    else
+    d->summary.call.driver_name = try_val_to_str(id, verbs_driver_names);
+    if (!d->summary.call.driver_name)
         add_remark(d, item, REMARK_UNKNOWN_DRIVER, "Unknown driver %u", id);
 }
 

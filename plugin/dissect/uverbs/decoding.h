@@ -8,14 +8,14 @@
 #include "call_summary.h"
 #include "dissect/record/envelope.h"
 
-/* What rows keep: the state's summary, then values that only the decoder needs. */
+/* What rows keep: the summary for the models, then values that only the decoder needs. */
 typedef struct {
     verbs_call call;
     field_value dgid, mcast_gid, gid_entry_size, entries;
-    field_value mr_fd, lkey, rkey, dm_length;
-    field_value create_flags, dest_qp_num, granted_cqe;
+    field_value dm_length, path_sgid, path_dgid;
+    field_value create_flags, granted_cqe;
     field_value work_requests, completions;
-    field_value cm_port_space, cm_query;
+    field_value cm_query;
     field_value devx_opcode, devx_op_mod, devx_other_function, devx_status, devx_syndrome;
 } call_summary;
 

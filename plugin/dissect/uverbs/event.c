@@ -8,42 +8,10 @@
 
 #define EVENT_SIZE 16
 
-const value_string async_events[] = {
-    {0, "CQ_ERR"},
-    {1, "QP_FATAL"},
-    {2, "QP_REQ_ERR"},
-    {3, "QP_ACCESS_ERR"},
-    {4, "COMM_EST"},
-    {5, "SQ_DRAINED"},
-    {6, "PATH_MIG"},
-    {7, "PATH_MIG_ERR"},
-    {8, "DEVICE_FATAL"},
-    {9, "PORT_ACTIVE"},
-    {10, "PORT_ERR"},
-    {11, "LID_CHANGE"},
-    {12, "PKEY_CHANGE"},
-    {13, "SM_CHANGE"},
-    {14, "SRQ_ERR"},
-    {15, "SRQ_LIMIT_REACHED"},
-    {16, "QP_LAST_WQE_REACHED"},
-    {17, "CLIENT_REREGISTER"},
-    {18, "GID_CHANGE"},
-    {19, "WQ_FATAL"},
-    {20, "DEVICE_SPEED_CHANGE"},
-    {0, NULL},
-};
-
 static bool is_about_a_port(uint64_t type)
 {
-    enum {
-        PORT_ACTIVE = 9,
-        SM_CHANGE = 13,
-        CLIENT_REREGISTER = 17,
-        GID_CHANGE = 18
-    };
-
-    return (type >= PORT_ACTIVE && type <= SM_CHANGE) || type == CLIENT_REREGISTER ||
-           type == GID_CHANGE;
+    return (type >= EVENT_PORT_ACTIVE && type <= EVENT_SM_CHANGE) ||
+           type == EVENT_CLIENT_REREGISTER || type == EVENT_GID_CHANGE;
 }
 
 static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tree _U_)
@@ -53,7 +21,7 @@ static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tr
     if (!call->async_event.seen)
         return;
     info_add(d, "%s",
-             val_to_str(d->pinfo->pool, (uint32_t)call->async_event.number, async_events,
+             val_to_str(d->pinfo->pool, (uint32_t)call->async_event.number, verbs_async_event_names,
                         "unknown(%u)"));
     if (is_about_a_port(call->async_event.number))
         info_add(d, "port=%" PRIu64, call->user_handle.number);
@@ -64,7 +32,7 @@ static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tr
 static payload event = {EVENT_SIZE, "uverbs.async", .derive = derive_event, ROWS(
     {AT(0, 8), "Element", "element", AS_HEX, CALL(user_handle),
         .blurb = "A port's number, or the user handle of a CQ, QP, SRQ or WQ"},
-    {AT(8, 4), "Event", "event_type", AS_ENUM(async_events), CALL(async_event)})};
+    {AT(8, 4), "Event", "event_type", AS_ENUM(verbs_async_event_names), CALL(async_event)})};
 /* clang-format on */
 
 void event_dissect(decoding *d)

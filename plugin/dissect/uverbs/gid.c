@@ -9,13 +9,6 @@
 
 #define ENTRY_SIZE 32
 
-static const value_string gid_types[] = {
-    {0, "IB"},
-    {1, "RoCE v1"},
-    {2, "RoCE v2"},
-    {0, NULL},
-};
-
 /* clang-format off */
 /* struct ib_uverbs_gid_entry */
 static layout entry_layout = {"uverbs.gid", ROWS(
@@ -23,7 +16,8 @@ static layout entry_layout = {"uverbs.gid", ROWS(
         {AT(0, 16), "GID", "gid", AS_GID},
         {AT(16, 4), "Index", "gid_index", AS_DEC, KEEP(verbs_gid, gid_index)},
         {AT(20, 4), "Port", "port_num", AS_DEC, KEEP(verbs_gid, port_num)},
-        {AT(24, 4), "Type", "gid_type", AS_ENUM(gid_types), KEEP(verbs_gid, gid_type)},
+        {AT(24, 4), "Type", "gid_type", AS_ENUM(verbs_gid_type_names),
+            KEEP(verbs_gid, gid_type)},
         {AT(28, 4), "Interface index", "netdev_ifindex", AS_DEC})})};
 /* clang-format on */
 

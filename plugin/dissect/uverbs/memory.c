@@ -4,13 +4,6 @@
  */
 #include "shared_rows.h"
 
-static const field_flag rereg_flags[] = {
-    {0, "TRANSLATION", "translation"},
-    {1, "PD", "pd"},
-    {2, "ACCESS", "access"},
-    {0},
-};
-
 static const value_string advice[] = {
     {0, "PREFETCH"},
     {1, "PREFETCH_WRITE"},
@@ -41,10 +34,10 @@ static const value_string buffer_types[] = {
 #define LENGTH "Length", "mr.length", AS_DEC, CALL(mr.length)
 #define IOVA "Address on the wire", "mr.iova", AS_HEX, CALL(mr.iova)
 #define OFFSET "Offset", "mr.offset", AS_DEC
-#define DMABUF_FD "dmabuf descriptor", "mr.fd", AS_SIGNED, NOTE(mr_fd)
-#define ACCESS "Access", "mr.access_flags", AS_FLAGS(access_flags), CALL(mr.access_flags)
-#define LKEY "L_Key", "mr.lkey", AS_HEX, .secret = true, NOTE(lkey)
-#define RKEY "R_Key", "mr.rkey", AS_HEX, .secret = true, NOTE(rkey)
+#define DMABUF_FD "dmabuf descriptor", "mr.fd", AS_SIGNED, CALL(mr.fd)
+#define ACCESS "Access", "mr.access_flags", AS_FLAGS(verbs_access_flags), CALL(mr.access_flags)
+#define LKEY "L_Key", "mr.lkey", AS_HEX, .secret = true, CALL(mr.lkey)
+#define RKEY "R_Key", "mr.rkey", AS_HEX, .secret = true, CALL(mr.rkey)
 
 /* clang-format off */
 payload sge_struct = {16, "uverbs.sge", .title = "Scatter/gather entry", .secret = true, ROWS(
@@ -64,7 +57,8 @@ payload buffer_desc_struct = {32, ROWS(
 static payload rereg_mr = {48,
     ROWS(
         {AT(8, 4), MR_HANDLE},
-        {AT(12, 4), "Changes", "mr.rereg_flags", AS_FLAGS(rereg_flags), CALL(mr.rereg_flags)}),
+        {AT(12, 4), "Changes", "mr.rereg_flags", AS_FLAGS(verbs_rereg_flags),
+            CALL(mr.rereg_flags)}),
     PARTS(
         {IF_BIT(12, 4, 0), ROW(AT(16, 8), START)},
         {IF_BIT(12, 4, 0), ROW(AT(24, 8), LENGTH)},
@@ -98,7 +92,7 @@ static const command commands[] = {
             {AT(12, 1), "Type", "mw.mw_type", AS_DEC}),
         STRUCT(8,
             {AT(0, 4), MW_HANDLE},
-            {AT(4, 4), "R_Key", "mw.rkey", AS_HEX, .secret = true, NOTE(rkey)})},
+            {AT(4, 4), "R_Key", "mw.rkey", AS_HEX, .secret = true, CALL(mr.rkey)})},
     {15, "BIND_MW", VERB("bind_mw")},
     {16, "DEALLOC_MW", DESTROYS("dealloc_mw", VERBS_MW), STRUCT(4, {AT(0, 4), MW_HANDLE})},
     {37, "OPEN_XRCD", CREATES("open_xrcd", VERBS_XRCD),
@@ -116,7 +110,7 @@ static void derive_reg_mr(decoding *d)
 {
     static const verb dmabuf = {"reg_dmabuf_mr", VERB_CREATE, VERBS_MR};
 
-    if (d->summary.mr_fd.seen)
+    if (d->summary.call.mr.fd.seen)
         d->verb = &dmabuf;
 }
 

@@ -5,8 +5,6 @@
 #include "shared_rows.h"
 
 #define TYPE_AT 45
-#define XRC_INI 9
-#define XRC_TGT 10
 #define SOURCE_QPN_BIT 10
 #define SQ_SIG_ALL_BIT 12
 
@@ -30,7 +28,7 @@ static const field_flag create_mask[] = {
 
 #define SEND_CQ "Send CQ handle", "qp.send_cq_handle", AS_DEC, CALL(handle[VERBS_CQ])
 #define RECV_CQ "Receive CQ handle", "qp.recv_cq_handle", AS_DEC, CALL(recv_cq)
-#define QP_TYPE "Type", "qp.qp_type", AS_ENUM(qp_types), CALL(qp.qp_type)
+#define QP_TYPE "Type", "qp.qp_type", AS_ENUM(verbs_qp_type_names), CALL(qp.qp_type)
 #define QPN "QP number", "qp.qpn", AS_DEC, CALL(qp.qpn)
 #define CREATE_FLAGS "Flags", "qp.create_flags", AS_FLAGS(create_flags), NOTE(create_flags)
 #define SOURCE_QPN "Source QP number", "qp.source_qpn", AS_DEC
@@ -56,10 +54,10 @@ static payload create = {48,
         {AT(TYPE_AT, 1), QP_TYPE},
         {AT(46, 1), "Uses an SRQ", "qp.is_srq", AS_BOOL, CALL(qp.is_srq)}),
     PARTS(
-        {UNLESS_IS(TYPE_AT, 1, XRC_TGT), ROW(AT(8, 4), PD_HANDLE)},
-        {IF_IS(TYPE_AT, 1, XRC_TGT), ROW(AT(8, 4), XRCD_HANDLE)},
-        {UNLESS_IS(TYPE_AT, 1, XRC_TGT), ROW(AT(12, 4), SEND_CQ)},
-        {UNLESS_IN(TYPE_AT, 1, XRC_INI, XRC_TGT), ROW(AT(16, 4), RECV_CQ)},
+        {UNLESS_IS(TYPE_AT, 1, QPT_XRC_TGT), ROW(AT(8, 4), PD_HANDLE)},
+        {IF_IS(TYPE_AT, 1, QPT_XRC_TGT), ROW(AT(8, 4), XRCD_HANDLE)},
+        {UNLESS_IS(TYPE_AT, 1, QPT_XRC_TGT), ROW(AT(12, 4), SEND_CQ)},
+        {UNLESS_IN(TYPE_AT, 1, QPT_XRC_INI, QPT_XRC_TGT), ROW(AT(16, 4), RECV_CQ)},
         {UNLESS_IS(46, 1, 0), ROW(AT(20, 4), SRQ_HANDLE)})};
 
 static payload create_ex = {64, PARTS(

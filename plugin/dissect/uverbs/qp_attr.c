@@ -4,57 +4,7 @@
  */
 #include "shared_rows.h"
 
-/* enum ib_qp_attr_mask */
-enum {
-    BIT_STATE,
-    BIT_CUR_STATE,
-    BIT_EN_SQD_ASYNC_NOTIFY,
-    BIT_ACCESS_FLAGS,
-    BIT_PKEY_INDEX,
-    BIT_PORT,
-    BIT_QKEY,
-    BIT_AV,
-    BIT_PATH_MTU,
-    BIT_TIMEOUT,
-    BIT_RETRY_CNT,
-    BIT_RNR_RETRY,
-    BIT_RQ_PSN,
-    BIT_MAX_QP_RD_ATOMIC,
-    BIT_ALT_PATH,
-    BIT_MIN_RNR_TIMER,
-    BIT_SQ_PSN,
-    BIT_MAX_DEST_RD_ATOMIC,
-    BIT_PATH_MIG_STATE,
-    BIT_CAP,
-    BIT_DEST_QPN,
-    BIT_RATE_LIMIT = 25,
-};
-
-static const field_flag attr_mask[] = {
-    {0, "STATE", "state"},
-    {1, "CUR_STATE", "cur_state"},
-    {2, "EN_SQD_ASYNC_NOTIFY", "en_sqd_async_notify"},
-    {3, "ACCESS_FLAGS", "access_flags"},
-    {4, "PKEY_INDEX", "pkey_index"},
-    {5, "PORT", "port"},
-    {6, "QKEY", "qkey"},
-    {7, "AV", "av"},
-    {8, "PATH_MTU", "path_mtu"},
-    {9, "TIMEOUT", "timeout"},
-    {10, "RETRY_CNT", "retry_cnt"},
-    {11, "RNR_RETRY", "rnr_retry"},
-    {12, "RQ_PSN", "rq_psn"},
-    {13, "MAX_QP_RD_ATOMIC", "max_qp_rd_atomic"},
-    {14, "ALT_PATH", "alt_path"},
-    {15, "MIN_RNR_TIMER", "min_rnr_timer"},
-    {16, "SQ_PSN", "sq_psn"},
-    {17, "MAX_DEST_RD_ATOMIC", "max_dest_rd_atomic"},
-    {18, "PATH_MIG_STATE", "path_mig_state"},
-    {19, "CAP", "cap"},
-    {20, "DEST_QPN", "dest_qpn"},
-    {25, "RATE_LIMIT", "rate_limit"},
-    {0},
-};
+#define NS_PER_MS 1e6
 
 static const value_string migration_states[] = {
     {0, "MIGRATED"},
@@ -67,8 +17,14 @@ static void describe_timeout(char *text, size_t size, uint64_t exponent)
 {
     if (exponent == 0)
         g_strlcpy(text, "infinite", size);
-    else if (exponent < 32)
-        g_snprintf(text, size, "%.3f ms", 0.004096 * (double)(UINT64_C(1) << exponent));
+    else if (ack_timeout_ns(exponent))
+        g_snprintf(text, size, "%.3f ms", (double)ack_timeout_ns(exponent) / NS_PER_MS);
+}
+
+static void describe_rnr_timer(char *text, size_t size, uint64_t code)
+{
+    if (code < 32)
+        g_snprintf(text, size, "%.2f ms", (double)rnr_timer_ns(code) / NS_PER_MS);
 }
 
 static void describe_rnr_retry(char *text, size_t size, uint64_t count)
@@ -77,26 +33,31 @@ static void describe_rnr_retry(char *text, size_t size, uint64_t count)
         g_strlcpy(text, "infinite", size);
 }
 
-#define ATTR_MASK "Attribute mask", "qp.attr_mask", AS_FLAGS(attr_mask), CALL(qp.attr_mask)
-#define STATE "State", "qp.qp_state", AS_ENUM(qp_states), CALL(qp.qp_state)
-#define CUR_STATE "Current state", "qp.cur_qp_state", AS_ENUM(qp_states), CALL(qp.cur_qp_state)
-#define PATH_MTU "Path MTU", "qp.path_mtu", AS_ENUM(mtus), CALL(qp.path_mtu)
+#define ATTR_MASK                                                                                  \
+    "Attribute mask", "qp.attr_mask", AS_FLAGS(verbs_qp_attribute_flags), CALL(qp.attr_mask)
+#define STATE "State", "qp.qp_state", AS_ENUM(verbs_qp_state_names), CALL(qp.qp_state)
+#define CUR_STATE                                                                                  \
+    "Current state", "qp.cur_qp_state", AS_ENUM(verbs_qp_state_names), CALL(qp.cur_qp_state)
+#define PATH_MTU "Path MTU", "qp.path_mtu", AS_ENUM(ib_mtu_names), CALL(qp.path_mtu)
 #define MIG_STATE "Path migration state", "qp.path_mig_state", AS_ENUM(migration_states)
 #define QKEY "Q_Key", "qp.qkey", AS_HEX, .secret = true, CALL(qp.qkey)
-#define RQ_PSN "Receive PSN", "qp.rq_psn", AS_HEX
-#define SQ_PSN "Send PSN", "qp.sq_psn", AS_HEX
-#define DEST_QPN "Destination QP number", "qp.dest_qp_num", AS_HEX, NOTE(dest_qp_num)
-#define ACCESS "Access", "qp.qp_access_flags", AS_FLAGS(access_flags)
+#define RQ_PSN "Receive PSN", "qp.rq_psn", AS_HEX, CALL(qp.rq_psn)
+#define SQ_PSN "Send PSN", "qp.sq_psn", AS_HEX, CALL(qp.sq_psn)
+#define DEST_QPN "Destination QP number", "qp.dest_qp_num", AS_HEX, CALL(qp.dest_qp_num)
+#define ACCESS "Access", "qp.qp_access_flags", AS_FLAGS(verbs_access_flags), CALL(qp.access_flags)
 #define PKEY_INDEX "P_Key index", "qp.pkey_index", AS_DEC, CALL(qp.pkey_index)
 #define SQD_NOTIFY "Notify when drained", "qp.en_sqd_async_notify", AS_BOOL
 #define RD_ATOMIC "Max reads and atomics sent", "qp.max_rd_atomic", AS_DEC, CALL(qp.max_rd_atomic)
 #define DEST_RD_ATOMIC                                                                             \
     "Max reads and atomics received", "qp.max_dest_rd_atomic", AS_DEC, CALL(qp.max_dest_rd_atomic)
-#define RNR_TIMER "Min RNR timer", "qp.min_rnr_timer", AS_DEC
+#define RNR_TIMER                                                                                  \
+    "Min RNR timer", "qp.min_rnr_timer", AS_DEC, .describe = describe_rnr_timer,                   \
+                                                 CALL(qp.min_rnr_timer)
 #define PORT "Port", "qp.port_num", AS_DEC, CALL(port_num)
-#define TIMEOUT "ACK timeout", "qp.timeout", AS_DEC, .describe = describe_timeout
-#define RETRY_CNT "Retries", "qp.retry_cnt", AS_DEC
-#define RNR_RETRY "RNR retries", "qp.rnr_retry", AS_DEC, .describe = describe_rnr_retry
+#define TIMEOUT "ACK timeout", "qp.timeout", AS_DEC, .describe = describe_timeout, CALL(qp.timeout)
+#define RETRY_CNT "Retries", "qp.retry_cnt", AS_DEC, CALL(qp.retry_cnt)
+#define RNR_RETRY                                                                                  \
+    "RNR retries", "qp.rnr_retry", AS_DEC, .describe = describe_rnr_retry, CALL(qp.rnr_retry)
 #define ALT_PKEY_INDEX "Alternate P_Key index", "qp.alt_pkey_index", AS_DEC
 #define ALT_PORT "Alternate port", "qp.alt_port_num", AS_DEC
 #define ALT_TIMEOUT "Alternate ACK timeout", "qp.alt_timeout", AS_DEC, .describe = describe_timeout
@@ -104,7 +65,7 @@ static void describe_rnr_retry(char *text, size_t size, uint64_t count)
 #define ALT_DEST(rows) "Alternate address", "qp.alt_dest", AS_GROUP(rows)
 
 /* The kernel reads only the attributes that the mask names, so only they are shown. */
-#define GIVEN(bit) IF_BIT(68, 4, BIT_##bit)
+#define GIVEN(bit) IF_BIT(68, 4, QP_BIT_##bit)
 
 /* clang-format off */
 /* struct ib_uverbs_modify_qp */
@@ -143,7 +104,7 @@ static payload modify_ex = {120, PARTS(
 
 /* struct ib_uverbs_query_qp_resp */
 static payload queried = {128, ROWS(
-    {AT(0, 32), DEST(qp_dest_rows)},
+    {AT(0, 32), DEST(qp_dest_rows), KEEP_ROWS},
     {AT(32, 32), ALT_DEST(qp_dest_rows)},
     {AT(64, 20), GRANTED_QP_CAP},
     {AT(84, 4), QKEY},
@@ -169,7 +130,7 @@ static payload queried = {128, ROWS(
     {AT(121, 1), ALT_TIMEOUT},
     {AT(122, 1), SQ_SIG_ALL})};
 
-#define PROPOSED(bit) IF_BIT(0, 4, BIT_##bit)
+#define PROPOSED(bit) IF_BIT(0, 4, QP_BIT_##bit)
 
 payload cm_qp_attr_struct = {144, "uverbs.cm",
     ROWS({AT(0, 4), ATTR_MASK}),
@@ -183,7 +144,7 @@ payload cm_qp_attr_struct = {144, "uverbs.cm",
         {PROPOSED(SQ_PSN), ROW(AT(28, 4), SQ_PSN)},
         {PROPOSED(DEST_QPN), ROW(AT(32, 4), DEST_QPN)},
         {PROPOSED(ACCESS_FLAGS), ROW(AT(36, 4), ACCESS)},
-        {PROPOSED(AV), ROW(AT(40, 32), DEST(ah_attr_rows))},
+        {PROPOSED(AV), ROW(AT(40, 32), DEST(ah_attr_rows), KEEP_ROWS)},
         {PROPOSED(ALT_PATH), ROW(AT(72, 32), ALT_DEST(ah_attr_rows))},
         {PROPOSED(CAP), ROW(AT(104, 20), NULL, "qp", AS_GROUP(qp_cap_rows))},
         {PROPOSED(PKEY_INDEX), ROW(AT(124, 2), PKEY_INDEX)},

@@ -199,13 +199,11 @@ static void register_derived(int proto)
 static void derive_device(decoding *d, const field_span *span, proto_tree *tree)
 {
     const verbs_device_caps *device = &d->summary.call.device;
-    uint64_t version = device->fw_ver.number;
+    const char *text =
+        firmware_version_text(d->pinfo->pool, d->summary.call.driver, device->fw_ver.number);
     field_span version_bytes = span_slice(span, 0, 8);
 
-    if (device->fw_ver.seen && d->driver && d->driver->firmware_digits) {
-        const char *text = wmem_strdup_printf(d->pinfo->pool, "%u.%u.%0*u",
-                                              (uint16_t)(version >> 32), (uint16_t)(version >> 16),
-                                              d->driver->firmware_digits, (uint16_t)version);
+    if (device->fw_ver.seen && text) {
         add_derived_string(tree, hf_firmware, &version_bytes, text);
         info_add(d, "fw=%s", text);
     }

@@ -9,24 +9,6 @@
 #define WIDTH_AT 34
 #define SPEED_AT 35
 #define SPEED_EX_AT 44
-#define PORT_DOWN 1
-
-static const value_string states[] = {
-    {0, "NOP"},    {1, "Down"},         {2, "Init"}, {3, "Armed"},
-    {4, "Active"}, {5, "Active defer"}, {0, NULL},
-};
-
-static const value_string physical_states[] = {
-    {1, "Sleep"},  {2, "Polling"},           {3, "Disabled"}, {4, "PortConfigurationTraining"},
-    {5, "LinkUp"}, {6, "LinkErrorRecovery"}, {7, "PhyTest"},  {0, NULL},
-};
-
-static const value_string link_layers[] = {
-    {0, "Unspecified"},
-    {1, "InfiniBand"},
-    {2, "Ethernet"},
-    {0, NULL},
-};
 
 static const value_string virtual_lanes[] = {
     {1, "VL0"}, {2, "VL0-1"}, {3, "VL0-3"}, {4, "VL0-7"}, {5, "VL0-14"}, {0, NULL},
@@ -109,9 +91,9 @@ static const field_row port_rows[] = {
     {AT(20, 2), "P_Key table length", "pkey_tbl_len", AS_DEC, PORT(pkey_tbl_len)},
     {AT(22, 2), "LID", "lid", AS_DEC, PORT(lid)},
     {AT(24, 2), "SM's LID", "sm_lid", AS_DEC, PORT(sm_lid)},
-    {AT(26, 1), "State", "state", AS_ENUM(states), PORT(state)},
-    {AT(27, 1), "Max MTU", "max_mtu", AS_ENUM(mtus), PORT(max_mtu)},
-    {AT(28, 1), "Active MTU", "active_mtu", AS_ENUM(mtus), PORT(active_mtu)},
+    {AT(26, 1), "State", "state", AS_ENUM(verbs_port_state_names), PORT(state)},
+    {AT(27, 1), "Max MTU", "max_mtu", AS_ENUM(ib_mtu_names), PORT(max_mtu)},
+    {AT(28, 1), "Active MTU", "active_mtu", AS_ENUM(ib_mtu_names), PORT(active_mtu)},
     {AT(29, 1), "LMC", "lmc", AS_DEC},
     {AT(30, 1), "Virtual lanes", "max_vl_num", AS_ENUM(virtual_lanes)},
     {AT(31, 1), "SM's SL", "sm_sl", AS_DEC},
@@ -121,8 +103,8 @@ static const field_row port_rows[] = {
         PORT(active_width)},
     {AT(SPEED_AT, 1), "Active speed", "active_speed", AS_DEC, .describe = describe_speed,
         PORT(active_speed)},
-    {AT(36, 1), "Physical state", "phys_state", AS_ENUM(physical_states), PORT(phys_state)},
-    {AT(37, 1), "Link layer", "link_layer", AS_ENUM(link_layers), PORT(link_layer)},
+    {AT(36, 1), "Physical state", "phys_state", AS_ENUM(ib_phys_state_names), PORT(phys_state)},
+    {AT(37, 1), "Link layer", "link_layer", AS_ENUM(verbs_link_layer_names), PORT(link_layer)},
     {AT(38, 1), "Flags", "flags", AS_FLAGS(port_flags), PORT(flags)},
     {AT(40, 2), "Capabilities 2", "port_cap_flags2", AS_FLAGS(cap_flags2)},
     {AT(SPEED_EX_AT, 4), "Active speed, extended", "active_speed_ex", AS_DEC,
@@ -192,9 +174,9 @@ static void derive_port(decoding *d, const field_span *span, proto_tree *tree)
     if (whole && port->active_speed.seen && port->state.number != PORT_DOWN)
         add_link(d, span, tree);
     if (port->state.seen)
-        info_add(
-            d, "%s",
-            val_to_str(d->pinfo->pool, (uint32_t)port->state.number, states, "unknown state %u"));
+        info_add(d, "%s",
+                 val_to_str(d->pinfo->pool, (uint32_t)port->state.number, verbs_port_state_names,
+                            "unknown state %u"));
 }
 
 static payload legacy = {40, "uverbs.port", port_rows, .derive = derive_port};

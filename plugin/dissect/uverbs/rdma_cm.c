@@ -113,8 +113,8 @@ static const command commands[] = {
     {0, "CREATE_ID", CREATES("rdma_create_id", VERBS_CM_ID),
         CM(24, ROWS(
             {AT(0, 8), UID},
-            {AT(16, 2), "Port space", "ps", AS_HEX_ENUM(port_spaces), NOTE(cm_port_space)},
-            {AT(18, 1), "QP type", "qp_type", AS_ENUM(qp_types)})),
+            {AT(16, 2), "Port space", "ps", AS_HEX_ENUM(port_spaces), CALL(cm.port_space)},
+            {AT(18, 1), "QP type", "qp_type", AS_ENUM(verbs_qp_type_names)})),
         CM(4, ROWS({AT(0, 4), ID}))},
     {1, "DESTROY_ID", DESTROYS("rdma_destroy_id", VERBS_CM_ID), &by_id, &reported},
     {2, "BIND_IP", ROLE("rdma_bind_addr", VERB_CM_BIND),
@@ -131,14 +131,14 @@ static const command commands[] = {
         CM(8, ROWS(
             {AT(0, 4), ID},
             {AT(4, 4), TIMEOUT}))},
-    {5, "QUERY_ROUTE", VERB("rdma_query_route"), &by_id, &cm_route},
+    {5, "QUERY_ROUTE", ROLE("rdma_query_route", VERB_CM_QUERY), &by_id, &cm_route},
     {6, "CONNECT", ROLE("rdma_connect", VERB_CM_CONNECT),
         CM(288,
             ROWS({AT(272, 4), ID}),
             PARTS(
                 {NESTED(0, &cm_connection)},
                 {ROW(AT(280, 8), ECE)}))},
-    {7, "LISTEN", VERB("rdma_listen"),
+    {7, "LISTEN", ROLE("rdma_listen", VERB_CM_LISTEN),
         CM(8, ROWS(
             {AT(0, 4), ID},
             {AT(4, 4), "Backlog", "backlog", AS_DEC}))},
@@ -150,12 +150,12 @@ static const command commands[] = {
             PARTS(
                 {NESTED(8, &cm_connection)},
                 {ROW(AT(288, 8), ECE)}))},
-    {9, "REJECT", VERB("rdma_reject"), &cm_reject},
-    {10, "DISCONNECT", VERB("rdma_disconnect"), CM(4, ROWS({AT(0, 4), ID}))},
-    {11, "INIT_QP_ATTR", VERB("rdma_init_qp_attr"),
+    {9, "REJECT", ROLE("rdma_reject", VERB_CM_REJECT), &cm_reject},
+    {10, "DISCONNECT", ROLE("rdma_disconnect", VERB_CM_DISCONNECT), CM(4, ROWS({AT(0, 4), ID}))},
+    {11, "INIT_QP_ATTR", ROLE("rdma_init_qp_attr", VERB_CM_INIT_QP_ATTR),
         CM(16, ROWS(
             {AT(8, 4), ID},
-            {AT(12, 4), "QP state", "qp_state", AS_ENUM(qp_states), CALL(qp.qp_state)})),
+            {AT(12, 4), "QP state", "qp_state", AS_ENUM(verbs_qp_state_names), CALL(qp.qp_state)})),
         &cm_qp_attr_struct},
     {12, "GET_EVENT", ROLE("rdma_get_cm_event", VERB_CM_GET_EVENT), NO_ROWS(8), &cm_event},
     {13, "GET_OPTION", VERB("rdma_get_option")},
@@ -163,7 +163,7 @@ static const command commands[] = {
     {15, "NOTIFY", VERB("rdma_notify"),
         CM(8, ROWS(
             {AT(0, 4), ID},
-            {AT(4, 4), "Event", "notify_event", AS_ENUM(async_events)}))},
+            {AT(4, 4), "Event", "notify_event", AS_ENUM(verbs_async_event_names)}))},
     {16, "JOIN_IP_MCAST", VERB("rdma_join_multicast"),
         CM(48,
             ROWS(
@@ -178,7 +178,7 @@ static const command commands[] = {
             {AT(8, 4), ID},
             {AT(12, 4), "Old channel", "fd", AS_SIGNED})),
         &reported},
-    {19, "QUERY", VERB("rdma_query"),
+    {19, "QUERY", ROLE("rdma_query", VERB_CM_QUERY),
         CM(16, ROWS(
             {AT(8, 4), ID},
             {AT(12, 4), "Option", "option", AS_ENUM(queries), NOTE(cm_query)})),

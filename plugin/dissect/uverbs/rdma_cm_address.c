@@ -9,20 +9,16 @@
 
 #include <epan/to_str.h>
 
-/* Linux's numbers, whatever system reads the capture. */
-enum {
-    UNSPECIFIED,
-    INET = 2,
-    INET6 = 10,
-    INFINIBAND = 27
-};
-
 #define IN6_SIZE 28
 #define STORAGE_SIZE 128
 #define NO_DEVICE UINT32_MAX
 
 static const value_string families[] = {
-    {0, "AF_UNSPEC"}, {2, "AF_INET"}, {10, "AF_INET6"}, {27, "AF_IB"}, {0, NULL},
+    {FAMILY_UNSPECIFIED, "AF_UNSPEC"},
+    {FAMILY_INET, "AF_INET"},
+    {FAMILY_INET6, "AF_INET6"},
+    {FAMILY_IB, "AF_IB"},
+    {0, NULL},
 };
 
 static const field_flag path_flags[] = {
@@ -43,22 +39,40 @@ static const char *address_text(decoding *d, const field_span *span)
 
     if (span_captured(span) < IN6_SIZE)
         return NULL;
-    if (family == INET)
+    if (family == FAMILY_INET)
         return wmem_strdup_printf(pool, "%s:%u", tvb_ip_to_str(pool, d->tvb, at + 4),
                                   tvb_get_ntohs(d->tvb, at + 2));
-    if (family == INET6)
+    if (family == FAMILY_INET6)
         return wmem_strdup_printf(pool, "[%s]:%u", tvb_ip6_to_str(pool, d->tvb, at + 8),
                                   tvb_get_ntohs(d->tvb, at + 2));
-    return family == INFINIBAND ? tvb_ip6_to_str(pool, d->tvb, at + 8) : NULL;
+    return family == FAMILY_IB ? tvb_ip6_to_str(pool, d->tvb, at + 8) : NULL;
+}
+
+/* Call it only for an address that address_text() could read. */
+static void keep_address(const field_span *span, verbs_socket_address *kept)
+{
+    int at = (int)span->offset;
+
+    *kept = (verbs_socket_address){.family = (uint16_t)span_number(span, 0, 2).number};
+    if (kept->family != FAMILY_IB)
+        kept->port = tvb_get_ntohs(span->tvb, at + 2);
+    if (kept->family == FAMILY_INET) {
+        kept->ip[10] = kept->ip[11] = 0xff;
+        tvb_memcpy(span->tvb, &kept->ip[12], at + 4, 4);
+    } else {
+        tvb_memcpy(span->tvb, kept->ip, at + 8, sizeof kept->ip);
+    }
 }
 
 /* A request's destination comes after its source, and replaces it in the summary. */
-static void note_address(decoding *d, const field_span *span, const char *label)
+static void note_address(decoding *d, const field_span *span, const char *label,
+                         verbs_socket_address *kept)
 {
     const char *text = address_text(d, span);
 
     if (!text)
         return;
+    keep_address(span, kept);
     info_add(d, "%s=%s", label, text);
     if (d->direction == REQUEST)
         d->summary.call.cm.address = text;
@@ -66,27 +80,27 @@ static void note_address(decoding *d, const field_span *span, const char *label)
 
 static void note_source(decoding *d, const field_span *span, proto_tree *tree _U_)
 {
-    note_address(d, span, "src");
+    note_address(d, span, "src", &d->summary.call.cm.source);
 }
 
 static void note_destination(decoding *d, const field_span *span, proto_tree *tree _U_)
 {
-    note_address(d, span, "dst");
+    note_address(d, span, "dst", &d->summary.call.cm.destination);
 }
 
-#define FAMILY(number) IF_IS(0, 2, number)
+#define FAMILY(name) IF_IS(0, 2, FAMILY_##name)
 #define SOCKET_ADDRESS                                                                             \
     ROWS({AT(0, 2), "Family", "family", AS_ENUM(families)}),                                       \
-        PARTS({FAMILY(INET), ROW(AT(4, 4), "Address", "ipv4", AS_IPV4)},                           \
-              {FAMILY(INET), ROW(AT(2, 2), "Port", "port", AS_DEC, .network = true)},              \
-              {FAMILY(INET6), ROW(AT(8, 16), "Address", "ipv6", AS_GID)},                          \
-              {FAMILY(INET6), ROW(AT(2, 2), "Port", "port", AS_DEC, .network = true)},             \
-              {FAMILY(INET6), ROW(AT(24, 4), "Scope", "scope_id", AS_DEC)},                        \
-              {FAMILY(INFINIBAND), ROW(AT(8, 16), "GID", "gid", AS_GID)},                          \
-              {FAMILY(INFINIBAND), ROW(AT(2, 2), "P_Key", "pkey", AS_HEX, .network = true)},       \
-              {FAMILY(INFINIBAND), ROW(AT(24, 8), "Service ID", "sid", AS_HEX, .network = true)},  \
-              {FAMILY(INFINIBAND),                                                                 \
-               ROW(AT(32, 8), "Service ID mask", "sid_mask", AS_HEX, .network = true)})
+        PARTS(                                                                                     \
+            {FAMILY(INET), ROW(AT(4, 4), "Address", "ipv4", AS_IPV4)},                             \
+            {FAMILY(INET), ROW(AT(2, 2), "Port", "port", AS_DEC, .network = true)},                \
+            {FAMILY(INET6), ROW(AT(8, 16), "Address", "ipv6", AS_GID)},                            \
+            {FAMILY(INET6), ROW(AT(2, 2), "Port", "port", AS_DEC, .network = true)},               \
+            {FAMILY(INET6), ROW(AT(24, 4), "Scope", "scope_id", AS_DEC)},                          \
+            {FAMILY(IB), ROW(AT(8, 16), "GID", "gid", AS_GID)},                                    \
+            {FAMILY(IB), ROW(AT(2, 2), "P_Key", "pkey", AS_HEX, .network = true)},                 \
+            {FAMILY(IB), ROW(AT(24, 8), "Service ID", "sid", AS_HEX, .network = true)},            \
+            {FAMILY(IB), ROW(AT(32, 8), "Service ID mask", "sid_mask", AS_HEX, .network = true)})
 #define SOURCE "uverbs.cm.src", .title = "Source", .derive = note_source, SOCKET_ADDRESS
 #define DESTINATION                                                                                \
     "uverbs.cm.dst", .title = "Destination", .derive = note_destination, SOCKET_ADDRESS
@@ -96,8 +110,8 @@ payload cm_destination = {IN6_SIZE, DESTINATION};
 payload cm_any_source = {STORAGE_SIZE, SOURCE};
 payload cm_any_destination = {STORAGE_SIZE, DESTINATION};
 
-#define DGID "Destination GID", "dgid", AS_GID
-#define SGID "Source GID", "sgid", AS_GID
+#define DGID "Destination GID", "dgid", AS_GID, NOTE(path_dgid)
+#define SGID "Source GID", "sgid", AS_GID, NOTE(path_sgid)
 #define DLID "Destination LID", "dlid", AS_DEC, .network = true
 #define SLID "Source LID", "slid", AS_DEC, .network = true
 #define RAW_TRAFFIC "Raw traffic", "raw_traffic", AS_BOOL
@@ -109,9 +123,9 @@ payload cm_any_destination = {STORAGE_SIZE, DESTINATION};
 #define PKEY "P_Key", "pkey", AS_HEX, .network = true
 #define SL "Service level", "sl", AS_DEC
 #define MTU_SELECTOR "MTU selector", "mtu_selector", AS_DEC
-#define MTU "MTU", "mtu", AS_ENUM(mtus)
+#define MTU "MTU", "mtu", AS_ENUM(ib_mtu_names)
 #define RATE_SELECTOR "Rate selector", "rate_selector", AS_DEC
-#define RATE "Rate", "rate", AS_ENUM(static_rates)
+#define RATE "Rate", "rate", AS_ENUM(verbs_rate_names)
 #define LIFE_SELECTOR "Packet lifetime selector", "packet_life_time_selector", AS_DEC
 #define LIFE "Packet lifetime", "packet_life_time", AS_DEC
 #define PREFERENCE "Preference", "preference", AS_DEC
@@ -179,8 +193,8 @@ static payload service = {176, "uverbs.cm.service", .title = "Service", ROWS(
     {AT(48, 64), "Name", "name", AS_TEXT},
     {AT(112, 64), "Data", "data", AS_BYTES})};
 
-#define NODE_GUID "Node GUID", "node_guid", AS_HEX, .network = true
-#define PORT "Port", "port_num", AS_DEC
+#define NODE_GUID "Node GUID", "node_guid", AS_HEX, .network = true, CALL(cm.node_guid)
+#define PORT "Port", "port_num", AS_DEC, CALL(cm.port_num)
 #define NUM_PATHS "Paths", "num_paths", AS_DEC
 /* Kernels before 5.8 leave the library's "no device" in its place. */
 #define DEVICE_INDEX(at)                                                                           \

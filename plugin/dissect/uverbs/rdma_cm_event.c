@@ -10,25 +10,6 @@
 #define PARAM_AT 20
 #define UD_DATA_LENGTH_AT 296
 
-enum {
-    CONNECT_REQUEST = 4,
-    ESTABLISHED = 9,
-    MULTICAST_JOIN = 12,
-    MULTICAST_ERROR = 13,
-    USER_EVENT = 18,
-    INTERNAL_EVENT = 19
-};
-
-static const value_string events[] = {
-    {0, "ADDR_RESOLVED"},   {1, "ADDR_ERROR"},         {2, "ROUTE_RESOLVED"},
-    {3, "ROUTE_ERROR"},     {4, "CONNECT_REQUEST"},    {5, "CONNECT_RESPONSE"},
-    {6, "CONNECT_ERROR"},   {7, "UNREACHABLE"},        {8, "REJECTED"},
-    {9, "ESTABLISHED"},     {10, "DISCONNECTED"},      {11, "DEVICE_REMOVAL"},
-    {12, "MULTICAST_JOIN"}, {13, "MULTICAST_ERROR"},   {14, "ADDR_CHANGE"},
-    {15, "TIMEWAIT_EXIT"},  {16, "ADDRINFO_RESOLVED"}, {17, "ADDRINFO_ERROR"},
-    {18, "USER"},           {19, "INTERNAL"},          {0, NULL},
-};
-
 static const value_string own_reasons[] = {
     {0, "Default"},
     {28, "CONSUMER_DEFINED"},
@@ -76,12 +57,12 @@ static void describe_status(char *text, size_t size, uint64_t status)
         g_strlcpy(text, name, size);
 }
 
-#define EVENT "Event", "event", AS_ENUM(events)
+#define EVENT "Event", "event", AS_ENUM(verbs_cm_event_names)
 #define STATUS "Status", "status", AS_SIGNED, .describe = describe_status
 #define ARGUMENT "Argument", "arg", AS_HEX
 #define QP_NUM "QP number", "qp_num", AS_DEC, CALL(cm.qp_num)
 #define QKEY "Q_Key", "qkey", AS_HEX, .secret = true
-#define DATA_LENGTH "Private data length", "private_data_len", AS_DEC
+#define DATA_LENGTH "Private data length", "private_data_len", AS_DEC, CALL(cm.private_data_len)
 
 const field_row cm_ece_rows[] = {
     {AT(0, 4), "Vendor ID", "vendor_id", AS_HEX},
@@ -95,12 +76,13 @@ static payload connection = {272, "uverbs.cm", .derive = add_connection_data, RO
     {AT(0, 4), QP_NUM},
     {AT(4, 4), QKEY},
     {AT(264, 1), DATA_LENGTH},
-    {AT(265, 1), "Uses an SRQ", "srq", AS_BOOL},
-    {AT(266, 1), "Responder resources", "responder_resources", AS_DEC},
-    {AT(267, 1), "Initiator depth", "initiator_depth", AS_DEC},
+    {AT(265, 1), "Uses an SRQ", "srq", AS_BOOL, CALL(cm.srq)},
+    {AT(266, 1), "Responder resources", "responder_resources", AS_DEC,
+        CALL(cm.responder_resources)},
+    {AT(267, 1), "Initiator depth", "initiator_depth", AS_DEC, CALL(cm.initiator_depth)},
     {AT(268, 1), "Flow control", "flow_control", AS_BOOL},
-    {AT(269, 1), "Retries", "retry_count", AS_DEC},
-    {AT(270, 1), "RNR retries", "rnr_retry_count", AS_DEC})};
+    {AT(269, 1), "Retries", "retry_count", AS_DEC, CALL(cm.retry_count)},
+    {AT(270, 1), "RNR retries", "rnr_retry_count", AS_DEC, CALL(cm.rnr_retry_count)})};
 
 /* A request's parameters count only when its last byte says so. */
 payload cm_connection = {272, "uverbs.cm",
@@ -141,8 +123,8 @@ static void derive_event(decoding *d, const field_span *span _U_, proto_tree *tr
 
     if (d->summary.call.cm.event.seen)
         info_add(d, "%s",
-                 val_to_str(d->pinfo->pool, (uint32_t)d->summary.call.cm.event.number, events,
-                            "unknown(%u)"));
+                 val_to_str(d->pinfo->pool, (uint32_t)d->summary.call.cm.event.number,
+                            verbs_cm_event_names, "unknown(%u)"));
     if (status->number)
         info_add(d, "status=%" PRId64, (int64_t)status->number);
     status->number &= UINT32_MAX;
@@ -156,12 +138,12 @@ payload cm_event = {336, "uverbs.cm", .derive = derive_event,
         {AT(EVENT_AT, 4), EVENT, CALL(cm.event)},
         {AT(16, 4), STATUS, CALL(cm.status)}),
     PARTS(
-        {UNLESS_IN(EVENT_AT, 4, MULTICAST_JOIN, MULTICAST_ERROR), ROW(AT(8, 4), ID)},
-        {IF_IN(EVENT_AT, 4, MULTICAST_JOIN, MULTICAST_ERROR), ROW(AT(8, 4), MULTICAST_ID)},
-        {IF_IN(EVENT_AT, 4, CONNECT_REQUEST, ESTABLISHED), NESTED(PARAM_AT, &parameters)},
-        {IF_IN(EVENT_AT, 4, CONNECT_REQUEST, ESTABLISHED), ROW(AT(328, 8), ECE)},
-        {IF_IS(EVENT_AT, 4, MULTICAST_JOIN), NESTED(PARAM_AT, &datagram)},
-        {IF_IN(EVENT_AT, 4, USER_EVENT, INTERNAL_EVENT), ROW(AT(PARAM_AT, 8), ARGUMENT)})};
+        {UNLESS_IN(EVENT_AT, 4, CM_MULTICAST_JOIN, CM_MULTICAST_ERROR), ROW(AT(8, 4), ID)},
+        {IF_IN(EVENT_AT, 4, CM_MULTICAST_JOIN, CM_MULTICAST_ERROR), ROW(AT(8, 4), MULTICAST_ID)},
+        {IF_IN(EVENT_AT, 4, CM_CONNECT_REQUEST, CM_ESTABLISHED), NESTED(PARAM_AT, &parameters)},
+        {IF_IN(EVENT_AT, 4, CM_CONNECT_REQUEST, CM_ESTABLISHED), ROW(AT(328, 8), ECE)},
+        {IF_IS(EVENT_AT, 4, CM_MULTICAST_JOIN), NESTED(PARAM_AT, &datagram)},
+        {IF_IN(EVENT_AT, 4, CM_USER_EVENT, CM_INTERNAL_EVENT), ROW(AT(PARAM_AT, 8), ARGUMENT)})};
 
 payload cm_written_event = {320, "uverbs.cm", ROWS(
     {AT(0, 4), ID},

@@ -4,15 +4,14 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_UVERBS_NAMES_H
-#define RDMASHARK_UVERBS_NAMES_H
+#ifndef RDMASHARK_SHARED_ROWS_H
+#define RDMASHARK_SHARED_ROWS_H
 
+#include "base/number_names.h"
 #include "catalog.h"
 
-extern const value_string async_events[], mtus[], port_spaces[], qp_states[], qp_types[],
-    static_rates[];
-extern const field_flag access_flags[], odp_flags[], qp_type_flags[], rx_hash_fields[],
-    rx_hash_functions[];
+extern const value_string port_spaces[];
+extern const field_flag odp_flags[], qp_type_flags[], rx_hash_fields[], rx_hash_functions[];
 
 /* The structures ib_uverbs_ah_attr, ib_uverbs_qp_dest, ib_uverbs_sge and ib_uverbs_buffer_desc */
 extern const field_row ah_attr_rows[], qp_dest_rows[];

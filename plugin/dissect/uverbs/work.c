@@ -7,37 +7,6 @@
 #define REQUESTS_AT 24
 #define OPCODE_AT 12
 
-enum {
-    WRITE,
-    WRITE_WITH_IMM,
-    SEND,
-    SEND_WITH_IMM,
-    READ,
-    COMPARE_AND_SWAP,
-    FETCH_AND_ADD,
-    SEND_WITH_INV = 9
-};
-
-static const value_string request_opcodes[] = {
-    {0, "RDMA_WRITE"},
-    {1, "RDMA_WRITE_WITH_IMM"},
-    {2, "SEND"},
-    {3, "SEND_WITH_IMM"},
-    {4, "RDMA_READ"},
-    {5, "ATOMIC_CMP_AND_SWP"},
-    {6, "ATOMIC_FETCH_AND_ADD"},
-    {7, "LOCAL_INV"},
-    {8, "BIND_MW"},
-    {9, "SEND_WITH_INV"},
-    {10, "TSO"},
-    {11, "RDMA_READ_WITH_INV"},
-    {12, "MASKED_ATOMIC_CMP_AND_SWP"},
-    {13, "MASKED_ATOMIC_FETCH_AND_ADD"},
-    {14, "FLUSH"},
-    {15, "ATOMIC_WRITE"},
-    {0, NULL},
-};
-
 static const field_flag send_flags[] = {
     {0, "FENCE", "fence"},   {1, "SIGNALED", "signaled"}, {2, "SOLICITED", "solicited"},
     {3, "INLINE", "inline"}, {4, "IP_CSUM", "ip_csum"},   {0},
@@ -47,32 +16,6 @@ static const value_string completion_opcodes[] = {
     {0, "SEND"},      {1, "RDMA_WRITE"},   {2, "RDMA_READ"}, {3, "COMP_SWAP"},
     {4, "FETCH_ADD"}, {5, "BIND_MW"},      {6, "LOCAL_INV"}, {7, "TSO"},
     {8, "FLUSH"},     {9, "ATOMIC_WRITE"}, {128, "RECV"},    {129, "RECV_RDMA_WITH_IMM"},
-    {0, NULL},
-};
-
-static const value_string statuses[] = {
-    {0, "SUCCESS"},
-    {1, "LOC_LEN_ERR"},
-    {2, "LOC_QP_OP_ERR"},
-    {3, "LOC_EEC_OP_ERR"},
-    {4, "LOC_PROT_ERR"},
-    {5, "WR_FLUSH_ERR"},
-    {6, "MW_BIND_ERR"},
-    {7, "BAD_RESP_ERR"},
-    {8, "LOC_ACCESS_ERR"},
-    {9, "REM_INV_REQ_ERR"},
-    {10, "REM_ACCESS_ERR"},
-    {11, "REM_OP_ERR"},
-    {12, "RETRY_EXC_ERR"},
-    {13, "RNR_RETRY_EXC_ERR"},
-    {14, "LOC_RDD_VIOL_ERR"},
-    {15, "REM_INV_RD_REQ_ERR"},
-    {16, "REM_ABORT_ERR"},
-    {17, "INV_EECN_ERR"},
-    {18, "INV_EEC_STATE_ERR"},
-    {19, "FATAL_ERR"},
-    {20, "RESP_TIMEOUT_ERR"},
-    {21, "GENERAL_ERR"},
     {0, NULL},
 };
 
@@ -117,16 +60,16 @@ static payload send_request = {56, "uverbs.wr", .title = "Send request", .secret
     ROWS(
         {AT(0, 8), WR_ID},
         {AT(8, 4), NUM_SGE},
-        {AT(OPCODE_AT, 4), "Opcode", "opcode", AS_ENUM(request_opcodes)},
+        {AT(OPCODE_AT, 4), "Opcode", "opcode", AS_ENUM(verbs_request_opcode_names)},
         {AT(16, 4), "Flags", "send_flags", AS_FLAGS(send_flags)}),
     PARTS(
-        {IF_IS(OPCODE_AT, 4, WRITE_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
-        {IF_IS(OPCODE_AT, 4, SEND_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
-        {IF_IS(OPCODE_AT, 4, SEND_WITH_INV), ROW(AT(20, 4), INVALIDATE)},
-        {IF_IN(OPCODE_AT, 4, WRITE, WRITE_WITH_IMM), NESTED(24, &rdma)},
-        {IF_IS(OPCODE_AT, 4, READ), NESTED(24, &rdma)},
-        {IF_IN(OPCODE_AT, 4, COMPARE_AND_SWAP, FETCH_AND_ADD), NESTED(24, &atomic)},
-        {IF_IN(OPCODE_AT, 4, SEND, SEND_WITH_IMM), NESTED(24, &datagram)})};
+        {IF_IS(OPCODE_AT, 4, WR_RDMA_WRITE_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
+        {IF_IS(OPCODE_AT, 4, WR_SEND_WITH_IMM), ROW(AT(20, 4), IMMEDIATE)},
+        {IF_IS(OPCODE_AT, 4, WR_SEND_WITH_INV), ROW(AT(20, 4), INVALIDATE)},
+        {IF_IN(OPCODE_AT, 4, WR_RDMA_WRITE, WR_RDMA_WRITE_WITH_IMM), NESTED(24, &rdma)},
+        {IF_IS(OPCODE_AT, 4, WR_RDMA_READ), NESTED(24, &rdma)},
+        {IF_IN(OPCODE_AT, 4, WR_ATOMIC_CMP_AND_SWP, WR_ATOMIC_FETCH_AND_ADD), NESTED(24, &atomic)},
+        {IF_IN(OPCODE_AT, 4, WR_SEND, WR_SEND_WITH_IMM), NESTED(24, &datagram)})};
 
 static payload receive_request = {16, "uverbs.wr", .title = "Receive request", .secret = true,
     ROWS(
@@ -136,7 +79,7 @@ static payload receive_request = {16, "uverbs.wr", .title = "Receive request", .
 static payload completion = {48, "uverbs.wc", .title = "Completion", .secret = true,
     ROWS(
         {AT(0, 8), WR_ID},
-        {AT(8, 4), "Status", "status", AS_ENUM(statuses)},
+        {AT(8, 4), "Status", "status", AS_ENUM(verbs_completion_status_names)},
         {AT(12, 4), "Opcode", "opcode", AS_ENUM(completion_opcodes)},
         {AT(16, 4), "Vendor's error", "vendor_err", AS_HEX},
         {AT(20, 4), "Length", "byte_len", AS_DEC},
@@ -208,14 +151,14 @@ static payload polled = {8,
     .element = &completion, COUNT_AT(0)};
 
 static const command commands[] = {
-    {21, "POLL_CQ", VERB("poll_cq"),
+    {21, "POLL_CQ", ROLE("poll_cq", VERB_POLL_CQ),
         STRUCT(16,
             {AT(8, 4), CQ_HANDLE},
             {AT(12, 4), "Max completions", "poll.ne", AS_DEC}),
         &polled},
-    {28, "POST_SEND", VERB("post_send"), &post_send, &posted},
-    {29, "POST_RECV", VERB("post_recv"), &post_recv, &posted},
-    {36, "POST_SRQ_RECV", VERB("post_srq_recv"), &post_srq_recv, &posted},
+    {28, "POST_SEND", ROLE("post_send", VERB_POST_SEND), &post_send, &posted},
+    {29, "POST_RECV", ROLE("post_recv", VERB_POST_RECV), &post_recv, &posted},
+    {36, "POST_SRQ_RECV", ROLE("post_srq_recv", VERB_POST_RECV), &post_srq_recv, &posted},
     {0},
 };
 /* clang-format on */

@@ -108,7 +108,7 @@ void driver_dissect_part(decoding *d, direction which, const field_span *span)
     proto_tree *tree =
         add_subtree(call_part(d, which, span), hf_driver_parts[which], ett_driver_part, span);
     if (d->driver)
-        proto_item_append_text(tree, ": %s", d->driver->name);
+        proto_item_append_text(tree, ": %s", d->summary.call.driver_name);
     payload_dissect(d, catalog_driver_part(d->driver, d->verb, which), span, tree);
 }
 

@@ -1,69 +1,17 @@
-/* The first pass over a call: sorts out how it ended, explains it, and updates the state.
+/* Takes a call into the models: sorts out who made it and how it ended, then applies it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "objects.h"
 
-#include "base/keymap.h"
-
-#include <epan/proto_data.h>
-
-/* Apart from any data that the decoder keeps under the same protocol. */
-#define FRAME_KEY 0x76657262
-
-static int proto_uverbs;
-static keymap *unfinished_calls; /* process, call */
-
-typedef struct {
-    verbs_frame *frame;
-    uint32_t in;
-} unfinished_call;
-
-static void reset(void)
-{
-    places_reset();
-    objects_reset();
-    unfinished_calls = keymap_new(wmem_file_scope());
-}
-
-void verbs_track_register(int proto)
-{
-    proto_uverbs = proto;
-    register_init_routine(reset);
-}
-
-/* rdma-core tries these as ioctl methods first, and then the older way. */
-static bool has_fallback(const verbs_call *call)
-{
-    switch (call->verb) {
-    case VERB_GET_CONTEXT:
-    case VERB_QUERY_PORT:
-    case VERB_QUERY_GID_ENTRY:
-    case VERB_QUERY_GID_TABLE:
-    case VERB_REG_MR:
-    case VERB_DESTROY:
-        return true;
-    case VERB_CREATE:
-        return call->subject == VERBS_CQ || call->subject == VERBS_QP ||
-               call->subject == VERBS_SRQ || call->subject == VERBS_WQ;
-    default:
-        return g_strcmp0(call->name, "mlx5_alloc_uar") == 0;
-    }
-}
+#include "abi/routine_failures.h"
 
 static bool is_routine(const verbs_call *call)
 {
-    /* libmlx5 asks the firmware for capabilities unbidden, and does without an answer. */
-    if (call->verb == VERB_PROBE || call->firmware_query)
-        return true;
-    if (verbs_waits_for_event(call))
-        return call->error == EAGAIN || call->error == EINTR;
-    if (call->verb == VERB_QUERY_GID_ENTRY && call->error == ENODATA)
-        return true;
-    /* The extended query_device falls back to the legacy one. */
-    if (call->verb == VERB_QUERY_DEVICE)
-        return call->error == EOPNOTSUPP || call->error == ENOSYS;
-    return (call->error == EPROTONOSUPPORT || call->error == ENOTTY) && has_fallback(call);
+    unsigned traits = (call->firmware_query ? TRAIT_FIRMWARE_QUERY : 0) |
+                      (VALUE_IS(call->mr.fd, UINT64_MAX) ? TRAIT_NO_DESCRIPTOR : 0);
+
+    return failure_is_routine(call->name, call->error, traits);
 }
 
 static verbs_outcome outcome_of(const verbs_step *step)
@@ -79,19 +27,20 @@ static verbs_outcome outcome_of(const verbs_step *step)
     return is_routine(call) ? OUTCOME_ROUTINE : OUTCOME_FAILED;
 }
 
+/* A slow call has two records: one while it runs, and one when it has returned. */
 static void join_records(const verbs_step *step)
 {
     const map_key *key = KEY(step->frame->process->number, step->call->call);
-    unfinished_call *earlier = keymap_get(unfinished_calls, key);
+    numbered_call *earlier = keymap_get(step->objects->running, key);
 
     if (step->call->unfinished) {
-        earlier = wmem_new(wmem_file_scope(), unfinished_call);
-        *earlier = (unfinished_call){step->frame, step->now};
-        keymap_put(unfinished_calls, key, earlier);
+        earlier = wmem_new(step->objects->scope, numbered_call);
+        *earlier = (numbered_call){step->now, step->frame};
+        keymap_put(step->objects->running, key, earlier);
     } else if (earlier) {
         earlier->frame->returned_in = step->now;
-        step->frame->started_in = earlier->in;
-        keymap_remove(unfinished_calls, key);
+        step->frame->started_in = earlier->number;
+        keymap_remove(step->objects->running, key);
     }
 }
 
@@ -114,15 +63,53 @@ static field_value as_field(verbs_fact fact)
     return (field_value){fact.value, .seen = fact.in != 0};
 }
 
-static void follow(const verbs_step *step)
+static void locate(const verbs_step *step, verbs_host *host)
 {
     const verbs_call *call = step->call;
-    verbs_frame *frame = step->frame;
+    verbs_process *process =
+        hosts_add_process(step->hosts, host, call->process, call->pid, call->program);
 
-    places_locate(step);
+    step->objects->processes += !process->has_called;
+    process->has_called = true;
+    step->frame->process = process;
+    step->frame->context = hosts_add_context(step->hosts, process, call);
+    if (call->driver)
+        step->frame->context->driver = call->driver;
+}
+
+static const char *keep_text(const object_model *objects, const char *text)
+{
+    char *kept = text ? wmem_map_lookup(objects->texts, text) : NULL;
+
+    if (text && !kept) {
+        kept = wmem_strdup(objects->scope, text);
+        wmem_map_insert(objects->texts, kept, kept);
+    }
+    return kept;
+}
+
+void call_begin(verbs_step *step)
+{
+    object_model *objects = step->objects;
+    verbs_host *host = hosts_add_host(step->hosts, step->call->host);
+    verbs_frame *frame = step->frame = wmem_new0(objects->scope, verbs_frame);
+    numbered_call entry = {step->now, frame};
+
+    wmem_array_append_one(objects->frames, entry);
+    if (step->call->verb == VERB_LOST) {
+        frame->outcome = OUTCOME_LOST;
+        host->gap_in = step->now;
+        return;
+    }
+    locate(step, host);
+    frame->verb = keep_text(objects, step->call->name);
+    frame->caller = keep_text(objects, step->call->caller);
+    frame->error = step->call->error;
     frame->outcome = outcome_of(step);
     frame->known.routine = frame->outcome == OUTCOME_ROUTINE;
     join_records(step);
+    objects->calls += !frame->started_in;
+    objects->filtered |= step->call->filtered;
     objects_resolve(step);
 
     const verbs_object *qp = verbs_object_of(frame, VERBS_QP);
@@ -130,41 +117,40 @@ static void follow(const verbs_step *step)
         frame->known.qpn = as_field(qp->qpn);
     if (qp && verbs_unbroken_since(step, qp->qp_state.in))
         frame->known.qp_state = as_field(qp->qp_state);
+}
 
-    if (!call->incomplete)
-        verbs_explain(step);
+void call_end(const verbs_step *step)
+{
+    const verbs_call *call = step->call;
+    verbs_frame *frame = step->frame;
+
+    if (frame->outcome == OUTCOME_LOST)
+        return;
     if (!call->incomplete && !call->unfinished)
-        places_learn(step);
+        hosts_learn(step->hosts, frame->context->device, call, step->now);
     if (frame->outcome == OUTCOME_SUCCEEDED) {
         objects_apply(step);
         note_awaited_event(step);
     }
+    if (call->incomplete)
+        frame->process->host->gap_in = step->now;
+    /* Until now the list was in the frame's scratch memory, with room to spare. */
     frame->objects = frame->object_count == 0
                          ? NULL
-                         : wmem_memdup(wmem_file_scope(), frame->objects,
+                         : wmem_memdup(step->objects->scope, frame->objects,
                                        frame->object_count * sizeof(verbs_object *));
 }
 
-const verbs_frame *verbs_frame_of(packet_info *pinfo)
+static int compare_numbers(const void *number, const void *entry)
 {
-    return p_get_proto_data(wmem_file_scope(), pinfo, proto_uverbs, FRAME_KEY);
+    return COMPARE(*(const uint32_t *)number, ((const numbered_call *)entry)->number);
 }
 
-const verbs_known *verbs_track(packet_info *pinfo, const verbs_call *call)
+const verbs_frame *call_in_frame(const object_model *objects, uint32_t number)
 {
-    static const verbs_known nothing;
-    const verbs_frame *earlier = verbs_frame_of(pinfo);
+    const numbered_call *entry =
+        bsearch(&number, wmem_array_get_raw(objects->frames), wmem_array_get_count(objects->frames),
+                sizeof *entry, compare_numbers);
 
-    if (earlier || PINFO_FD_VISITED(pinfo))
-        return earlier ? &earlier->known : &nothing;
-
-    verbs_step step = {call, wmem_new0(wmem_file_scope(), verbs_frame), pinfo->num, pinfo->pool};
-    if (call->verb == VERB_LOST)
-        step.frame->outcome = OUTCOME_LOST;
-    else
-        follow(&step);
-    if (call->verb == VERB_LOST || call->incomplete)
-        places_host(call)->gap_in = pinfo->num;
-    p_add_proto_data(wmem_file_scope(), pinfo, proto_uverbs, FRAME_KEY, step.frame);
-    return &step.frame->known;
+    return entry ? entry->frame : NULL;
 }

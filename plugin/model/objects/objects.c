@@ -4,30 +4,30 @@
  */
 #include "objects.h"
 
-#include "base/keymap.h"
-
 #include <string.h>
 
 /* Beside one of each type, a call may name a second CQ, and a list. */
 #define MAX_SINGLE_HANDLES (VERBS_TYPE_COUNT + 2)
 
-static struct {
-    keymap *by_handle;   /* context, type, handle: the latest, even if it is gone */
-    keymap *by_cookie;   /* context, type, user_handle: how asynchronous events name objects */
-    keymap *by_qpn;      /* process, QP number: how rdma_cm names a QP */
-    keymap *attachments; /* QP, multicast GID */
-    uint32_t lives[VERBS_TYPE_COUNT];
-} objects;
-
-void objects_reset(void)
+object_model *object_model_new(wmem_allocator_t *scope)
 {
-    wmem_allocator_t *scope = wmem_file_scope();
+    object_model *objects = wmem_new(scope, object_model);
 
-    objects.by_handle = keymap_new(scope);
-    objects.by_cookie = keymap_new(scope);
-    objects.by_qpn = keymap_new(scope);
-    objects.attachments = keymap_new(scope);
-    memset(objects.lives, 0, sizeof objects.lives);
+    *objects = (object_model){.scope = scope,
+                              .by_handle = keymap_new(scope),
+                              .by_cookie = keymap_new(scope),
+                              .by_qpn = keymap_new(scope),
+                              .attachments = keymap_new(scope),
+                              .frames = wmem_array_new(scope, sizeof(numbered_call)),
+                              .running = keymap_new(scope),
+                              .texts = wmem_map_new(scope, wmem_str_hash, g_str_equal)};
+    return objects;
+}
+
+verbs_object *objects_find_qp(const object_model *objects, const verbs_process *process,
+                              uint32_t qpn)
+{
+    return keymap_get(objects->by_qpn, KEY(process->number, qpn));
 }
 
 verbs_object *verbs_object_of(const verbs_frame *frame, verbs_type type)
@@ -63,11 +63,11 @@ static map_key handle_key(const verbs_context *context, verbs_type type, uint32_
 static verbs_object *new_object(const verbs_step *step, verbs_type type, uint32_t handle)
 {
     const verbs_context *context = step->frame->context;
-    verbs_object *object = wmem_new(wmem_file_scope(), verbs_object);
+    verbs_object *object = wmem_new(step->objects->scope, verbs_object);
     map_key key = handle_key(context, type, handle);
 
-    *object = (verbs_object){type, handle, ++objects.lives[type], .context = context};
-    keymap_put(objects.by_handle, &key, object);
+    *object = (verbs_object){type, handle, ++step->objects->lives[type], .context = context};
+    keymap_put(step->objects->by_handle, &key, object);
     return object;
 }
 
@@ -75,7 +75,7 @@ static verbs_object *find(const verbs_step *step, verbs_type type, uint32_t hand
 {
     map_key key = handle_key(step->frame->context, type, handle);
 
-    return keymap_get(objects.by_handle, &key);
+    return keymap_get(step->objects->by_handle, &key);
 }
 
 static void list_object(const verbs_step *step, verbs_object *object)
@@ -134,11 +134,11 @@ static verbs_object *named_indirectly(const verbs_step *step)
 
     if (call->async_event.seen && call->user_handle.seen) {
         verbs_type type = event_subject(call->async_event.number);
-        object =
-            keymap_get(objects.by_cookie, KEY(context->number, type, call->user_handle.number));
+        object = keymap_get(step->objects->by_cookie,
+                            KEY(context->number, type, call->user_handle.number));
     } else if (call->cm.qp_num.seen &&
                (call->verb == VERB_CM_CONNECT || call->verb == VERB_CM_ACCEPT)) {
-        object = keymap_get(objects.by_qpn, KEY(context->owner->number, call->cm.qp_num.number));
+        object = objects_find_qp(step->objects, context->owner, (uint32_t)call->cm.qp_num.number);
         if (object && object->qpn_shared)
             return NULL;
     }
@@ -164,7 +164,7 @@ void objects_resolve(const verbs_step *step)
 
 static verbs_hold *add_hold(const verbs_step *step, verbs_object *held, verbs_object *holder)
 {
-    verbs_hold *hold = wmem_new(wmem_file_scope(), verbs_hold);
+    verbs_hold *hold = wmem_new(step->objects->scope, verbs_hold);
 
     *hold = (verbs_hold){held, holder, .in = step->now, .link.data = hold};
     g_queue_push_tail_link(&held->holds, &hold->link);
@@ -199,9 +199,9 @@ static void start_qp(const verbs_step *step, verbs_object *qp)
         qp->qp_state = (verbs_fact){QPS_RESET, step->now};
     if (qp->qpn.in) {
         const map_key *key = KEY(qp->context->owner->number, qp->qpn.value);
-        const verbs_object *other = keymap_get(objects.by_qpn, key);
+        const verbs_object *other = keymap_get(step->objects->by_qpn, key);
         qp->qpn_shared = other && !other->gone && other->context->device != qp->context->device;
-        keymap_put(objects.by_qpn, key, qp);
+        keymap_put(step->objects->by_qpn, key, qp);
     }
 }
 
@@ -222,8 +222,8 @@ static void make(const verbs_step *step, verbs_type type)
             add_hold(step, frame->objects[i], object);
     }
     if (call->user_handle.seen)
-        keymap_put(objects.by_cookie, KEY(frame->context->number, type, call->user_handle.number),
-                   object);
+        keymap_put(step->objects->by_cookie,
+                   KEY(frame->context->number, type, call->user_handle.number), object);
     if (type == VERBS_MR)
         object->length = call->mr.length.number;
     if (type == VERBS_QP)
@@ -238,14 +238,14 @@ static void change_attachment(const verbs_step *step, verbs_object *qp)
     map_key key = {{qp->life}};
 
     memcpy(&key.words[1], group, VERBS_GID_LENGTH);
-    verbs_hold *hold = keymap_get(objects.attachments, &key);
+    verbs_hold *hold = keymap_get(step->objects->attachments, &key);
     if (!hold && step->call->verb == VERB_ATTACH_MCAST) {
         hold = add_hold(step, qp, NULL);
         memcpy(hold->group, group, VERBS_GID_LENGTH);
-        keymap_put(objects.attachments, &key, hold);
+        keymap_put(step->objects->attachments, &key, hold);
     } else if (hold && step->call->verb == VERB_DETACH_MCAST) {
         g_queue_unlink(&qp->holds, &hold->link);
-        keymap_remove(objects.attachments, &key);
+        keymap_remove(step->objects->attachments, &key);
     }
 }
 
@@ -285,7 +285,7 @@ void objects_apply(const verbs_step *step)
     if (qp)
         change_qp(step, qp);
     if (id && call->verb == VERB_CM_RESOLVE && call->cm.address) {
-        id->peer = wmem_strdup(wmem_file_scope(), call->cm.address);
+        id->peer = wmem_strdup(step->objects->scope, call->cm.address);
         id->peer_in = step->now;
     }
     if (mr && pd && call->verb == VERB_REREG_MR) {

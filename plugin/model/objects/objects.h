@@ -1,4 +1,4 @@
-/* What the calls so far have shown: hosts, processes, adapters and objects.
+/* The objects that programs make, from PDs to rdma_cm IDs, and what each call did to them.
  *
  * All of it lasts as long as the file, and changes only on the first pass. Later passes read a
  * frame's verbs_frame, and only those members of the rest that never change once set. Members
@@ -6,71 +6,11 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_VERBS_STATE_H
-#define RDMASHARK_VERBS_STATE_H
+#ifndef RDMASHARK_OBJECTS_H
+#define RDMASHARK_OBJECTS_H
 
-#include "abi/verbs_abi.h"
-#include "dissect/uverbs/call_summary.h"
-
-#include <errno.h>
-
-#define VALUE_IS(field, wanted) ((field).seen && (field).number == (wanted))
-#define HAS_BITS(field, bits) ((field).seen && ((field).number & (bits)))
-
-/* An address names its source GID in one byte. */
-#define VERBS_GID_INDEXES 256
-
-/* A number, and the frame that showed it. */
-typedef struct {
-    uint32_t value, in;
-} verbs_fact;
-
-typedef struct {
-    const char *name;
-    uint32_t number;
-    uint32_t gap_in; /* the last lost or unreadable call: what came before may be out of date */
-    wmem_tree_t *devices;
-} verbs_host;
-
-typedef struct {
-    verbs_host *host;
-    const char *program;
-    uint32_t number, pid;
-    uint64_t id;
-} verbs_process;
-
-typedef struct {
-    uint32_t in;
-    bool empty;
-    uint32_t type;
-    uint8_t gid[VERBS_GID_LENGTH];
-} verbs_gid_slot;
-
-typedef struct {
-    uint32_t number;
-    verbs_fact link_layer, flags, active_mtu, gid_tbl_len;
-    uint32_t gids_changed_in;
-} verbs_port;
-
-/* One adapter of one host, as any process there saw it. */
-typedef struct {
-    const char *name;
-    uint32_t number;
-    verbs_device_caps *caps; /* NULL until a call shows some */
-    uint32_t caps_in, comp_vectors_in;
-    uint32_t largest_inline[QPT_UD + 1]; /* that create_qp has accepted, by QP type */
-} verbs_device;
-
-typedef struct verbs_object verbs_object;
-
-/* One open of an adapter, or one rdma_cm event channel. */
-typedef struct {
-    verbs_process *owner;
-    verbs_device *device;
-    uint32_t number, driver;
-    uint32_t awaiting_in;         /* the rdma_cm request that no event has followed yet */
-    const verbs_object *awaiting; /* the ID that made it */
-} verbs_context;
+#include "base/keymap.h"
+#include "model/hosts/hosts.h"
 
 /* What keeps an object from being destroyed: another object, or a multicast attachment. */
 typedef struct verbs_hold {
@@ -101,49 +41,6 @@ struct verbs_object {
     uint32_t peer_in;
 };
 
-/* Each is an expert info, uverbs.why.<name>; see present.c. */
-typedef enum {
-    WHY_MEMLOCK,
-    WHY_CANNOT_PIN,
-    WHY_BAD_RANGE,
-    WHY_NEEDS_LOCAL_WRITE,
-    WHY_NO_ODP,
-    WHY_ABOVE_LIMIT,
-    WHY_INLINE_SIZE,
-    WHY_NEEDS_PRIVILEGE,
-    WHY_ILLEGAL_TRANSITION,
-    WHY_MISSING_ATTRIBUTES,
-    WHY_FORBIDDEN_ATTRIBUTES,
-    WHY_BAD_PORT,
-    WHY_NO_GRH,
-    WHY_EMPTY_GID,
-    WHY_GID_FAMILY,
-    WHY_NO_ROUTE,
-    WHY_PATH_MTU,
-    WHY_IN_USE,
-    WHY_DESTROYED,
-    WHY_BAD_POINTER,
-    WHY_FIRMWARE,
-    WHY_CANNOT_OPEN,
-    WHY_CANNOT_BIND,
-    WHY_UNRESOLVED,
-    WHY_REJECTED,
-    WHY_UNREACHABLE,
-    WHY_ERROR_EVENT,
-    WHY_UNANSWERED,
-    WHY_NOT_IN_CAPTURE,
-    WHY_COUNT
-} verbs_why;
-
-#define VERBS_MAX_EVIDENCE 4
-
-typedef struct verbs_finding {
-    verbs_why why;
-    const char *text; /* holds no frame number, so that merging captures leaves it the same */
-    uint32_t evidence_in[VERBS_MAX_EVIDENCE]; /* ends at the first 0 */
-    struct verbs_finding *next;
-} verbs_finding;
-
 typedef enum {
     OUTCOME_SUCCEEDED,
     OUTCOME_FAILED,
@@ -157,65 +54,69 @@ typedef enum {
 typedef struct {
     verbs_known known;
     verbs_outcome outcome;
+    const char *verb, *caller; /* the caller is NULL when it was not recorded */
+    int32_t error;
     const verbs_process *process;
     verbs_context *context;
     verbs_object **objects; /* each one that the call names, once */
     unsigned object_count;
     verbs_object *made, *destroyed;
-    const verbs_object *displaced; /* had the handle of `made`, and was not seen to go */
-    verbs_finding *findings;
+    const verbs_object *displaced;    /* had the handle of `made`, and was not seen to go */
     uint32_t started_in, returned_in; /* join the two records of a slow call */
 } verbs_frame;
 
-/* What the "uverbs" tap carries. */
-typedef struct {
-    const verbs_frame *frame;
-    verbs_call call;
-} verbs_tapped;
+typedef struct object_model {
+    wmem_allocator_t *scope;
+    keymap *by_handle;   /* context, type, handle: the latest, even if it is gone */
+    keymap *by_cookie;   /* context, type, user_handle: how asynchronous events name objects */
+    keymap *by_qpn;      /* process, QP number: how rdma_cm names a QP */
+    keymap *attachments; /* QP, multicast GID */
+    uint32_t lives[VERBS_TYPE_COUNT];
 
-#define VERBS_TAP "uverbs"
+    wmem_array_t *frames; /* of numbered_call, in order */
+    keymap *running;      /* process, call: the frame of a call that has not returned */
+    wmem_map_t *texts;    /* verbs and callers, each kept once */
+    uint64_t calls;
+    uint32_t processes;
+    bool filtered; /* the recorder was told to leave out some calls */
+} object_model;
+
+typedef struct {
+    uint32_t number;
+    verbs_frame *frame;
+} numbered_call;
 
 /* A call on the first pass. */
 typedef struct {
     const verbs_call *call;
-    verbs_frame *frame;
-    uint32_t now; /* its frame number */
+    verbs_frame *frame; /* set by call_begin() */
+    uint32_t now;       /* its frame number */
     wmem_allocator_t *scratch;
+    host_model *hosts;
+    object_model *objects;
 } verbs_step;
 
-/* track.c */
-void verbs_track_register(int proto);
-/* NULL for a frame that verbs_track() has not seen. */
-const verbs_frame *verbs_frame_of(packet_info *pinfo);
+object_model *object_model_new(wmem_allocator_t *scope);
 
-/* places.c */
-void places_reset(void);
-verbs_host *places_host(const verbs_call *call);
-/* Sets the frame's process and context. */
-void places_locate(const verbs_step *step);
-void places_learn(const verbs_step *step);
-/* NULL when the capture has not shown it. */
-const verbs_port *places_port(const verbs_device *device, uint64_t port_num);
-const verbs_gid_slot *places_gid(const verbs_port *port, uint64_t index);
-/* Copies what `from` holds over `into`. Returns false if that was nothing. */
-bool verbs_merge_caps(verbs_device_caps *into, const verbs_device_caps *from);
+/* Makes the step's frame: who called, how the call ended, and which objects it names. A record of
+ * lost calls gets a frame too, with no process and no context. */
+void call_begin(verbs_step *step);
+/* Changes the models as the call changed the host. Sets the frame's `made` and `destroyed`. */
+void call_end(const verbs_step *step);
+/* NULL for a frame that holds no call. */
+const verbs_frame *call_in_frame(const object_model *objects, uint32_t number);
 
-/* objects.c */
-void objects_reset(void);
 /* Sets the frame's objects to those that the call uses. */
 void objects_resolve(const verbs_step *step);
 /* Makes, changes and destroys objects as a call that succeeded did. */
 void objects_apply(const verbs_step *step);
 /* The first of the frame's objects that has this type, or NULL. */
 verbs_object *verbs_object_of(const verbs_frame *frame, verbs_type type);
+/* The QP to which the process last got this number, even if it is gone; or NULL. */
+verbs_object *objects_find_qp(const object_model *objects, const verbs_process *process,
+                              uint32_t qpn);
 /* Whether the capture holds every call since that frame. */
 bool verbs_unbroken_since(const verbs_step *step, uint32_t in);
-
-/* explain.c: sets the frame's findings, from the state before the call. */
-void verbs_explain(const verbs_step *step);
-
-/* present.c: the last word of the expert field. */
-const char *verbs_why_name(verbs_why why);
 
 /* Programs close these with close(), which is not recorded. */
 static inline bool verbs_is_descriptor(verbs_type type)
@@ -226,20 +127,6 @@ static inline bool verbs_is_descriptor(verbs_type type)
 static inline bool verbs_waits_for_event(const verbs_call *call)
 {
     return call->verb == VERB_CM_GET_EVENT || call->verb == VERB_ASYNC_EVENT;
-}
-
-static inline bool verbs_has_cause(const verbs_frame *frame)
-{
-    const verbs_finding *finding = frame->findings;
-
-    while (finding && finding->why == WHY_NOT_IN_CAPTURE)
-        finding = finding->next;
-    return finding != NULL;
-}
-
-static inline verbs_fact verbs_fact_from(const field_value *field, uint32_t in)
-{
-    return (verbs_fact){(uint32_t)field->number, field->seen ? in : 0};
 }
 
 #endif

@@ -4,9 +4,9 @@
  */
 #include "verbs_text.h"
 
-#include "dissect/record/envelope.h"
-
 #include <epan/to_str.h>
+
+#include <string.h>
 
 static const struct {
     const char *name, *abbrev;
@@ -52,42 +52,24 @@ const char *verbs_name_in(wmem_allocator_t *scope, uint64_t number, const value_
 
 const char *verbs_errno_name(wmem_allocator_t *scope, int32_t error)
 {
-    return verbs_name_in(scope, (uint32_t)error, errno_names());
+    const char *name = error > 0 ? strerrorname_np(error) : NULL;
+
+    return name ? name : wmem_strdup_printf(scope, "unknown (%u)", (uint32_t)error);
 }
 
 const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state)
 {
-    static const value_string names[] = {
-        {QPS_RESET, "RESET"}, {QPS_INIT, "INIT"}, {QPS_RTR, "RTR"}, {QPS_RTS, "RTS"},
-        {QPS_SQD, "SQD"},     {QPS_SQE, "SQE"},   {QPS_ERR, "ERR"}, {0, NULL},
-    };
-
-    return verbs_name_in(scope, state, names);
+    return verbs_name_in(scope, state, verbs_qp_state_names);
 }
 
 const char *verbs_qp_type_name(wmem_allocator_t *scope, uint64_t type)
 {
-    static const value_string names[] = {
-        {QPT_RC, "RC"},
-        {QPT_UC, "UC"},
-        {QPT_UD, "UD"},
-        {QPT_RAW_PACKET, "raw packet"},
-        {QPT_XRC_INI, "XRC send"},
-        {QPT_XRC_TGT, "XRC receive"},
-        {QPT_DRIVER, "driver"},
-        {0, NULL},
-    };
-
-    return verbs_name_in(scope, type, names);
+    return verbs_name_in(scope, type, verbs_qp_type_names);
 }
 
 const char *verbs_mtu_name(wmem_allocator_t *scope, uint64_t code)
 {
-    static const value_string names[] = {
-        {1, "256"}, {2, "512"}, {3, "1024"}, {4, "2048"}, {5, "4096"}, {0, NULL},
-    };
-
-    return verbs_name_in(scope, code, names);
+    return verbs_name_in(scope, code, ib_mtu_names);
 }
 
 const char *verbs_gid_text(wmem_allocator_t *scope, const uint8_t *gid)
@@ -110,8 +92,9 @@ const char *verbs_size_text(wmem_allocator_t *scope, uint64_t bytes)
 const char *verbs_object_text(wmem_allocator_t *scope, const verbs_object *object)
 {
     if (object->qpn.in && object->qp_type.in)
-        return wmem_strdup_printf(
-            scope, "%s QP %u", verbs_qp_type_name(scope, object->qp_type.value), object->qpn.value);
+        return wmem_strdup_printf(scope, "%s QP 0x%x",
+                                  verbs_qp_type_name(scope, object->qp_type.value),
+                                  object->qpn.value);
     if (object->length)
         return wmem_strdup_printf(scope, "%s %u (%s)", verbs_type_name(object->type),
                                   object->handle, verbs_size_text(scope, object->length));

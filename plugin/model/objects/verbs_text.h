@@ -2,9 +2,10 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_VERBS_NAMES_H
-#define RDMASHARK_VERBS_NAMES_H
+#ifndef RDMASHARK_VERBS_TEXT_H
+#define RDMASHARK_VERBS_TEXT_H
 
+#include "base/number_names.h"
 #include "objects.h"
 
 /* "QP" and "qp". */

@@ -1,56 +1,13 @@
-/* Shows what the state knows of a frame: object links, explanations and the QP filter.
+/* Shows what is known of a frame: object links, explanations and the QP filter.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "model/objects/objects.h"
+#include "call_tree.h"
+
 #include "model/objects/verbs_text.h"
-
-#include "uverbs_reports.h"
-
 #include "reports/finding_tree.h"
 
 #include <epan/conversation_filter.h>
-#include <epan/expert.h>
-#include <epan/tap.h>
-
-#include <string.h>
-
-#define WHY_PREFIX "uverbs.why."
-
-static const struct {
-    const char *field, *summary;
-} whys[WHY_COUNT] = {
-    [WHY_MEMLOCK] = {WHY_PREFIX "memlock", "The locked-memory limit is too low"},
-    [WHY_CANNOT_PIN] = {WHY_PREFIX "cannot_pin", "The memory cannot be pinned"},
-    [WHY_BAD_RANGE] = {WHY_PREFIX "bad_range", "The range of memory is not valid"},
-    [WHY_NEEDS_LOCAL_WRITE] = {WHY_PREFIX "needs_local_write", "Remote write needs local write"},
-    [WHY_NO_ODP] = {WHY_PREFIX "no_odp", "The adapter has no on-demand paging"},
-    [WHY_ABOVE_LIMIT] = {WHY_PREFIX "above_limit", "A size is above the adapter's limit"},
-    [WHY_INLINE_SIZE] = {WHY_PREFIX "inline_size", "The inline size may be too large"},
-    [WHY_NEEDS_PRIVILEGE] = {WHY_PREFIX "needs_privilege", "The call needs a capability"},
-    [WHY_ILLEGAL_TRANSITION] = {WHY_PREFIX "illegal_transition", "A QP cannot make this move"},
-    [WHY_MISSING_ATTRIBUTES] = {WHY_PREFIX "missing_attributes", "The move needs more attributes"},
-    [WHY_FORBIDDEN_ATTRIBUTES] = {WHY_PREFIX "forbidden_attributes",
-                                  "The move does not take these attributes"},
-    [WHY_BAD_PORT] = {WHY_PREFIX "bad_port", "The port number is wrong"},
-    [WHY_NO_GRH] = {WHY_PREFIX "no_grh", "The address needs a GRH"},
-    [WHY_EMPTY_GID] = {WHY_PREFIX "empty_gid", "The GID index is empty"},
-    [WHY_GID_FAMILY] = {WHY_PREFIX "gid_family", "One GID is IPv4 and the other IPv6"},
-    [WHY_NO_ROUTE] = {WHY_PREFIX "no_route", "The destination GID cannot be reached"},
-    [WHY_PATH_MTU] = {WHY_PREFIX "path_mtu", "The port cannot carry the path MTU"},
-    [WHY_IN_USE] = {WHY_PREFIX "in_use", "The object is still in use"},
-    [WHY_DESTROYED] = {WHY_PREFIX "destroyed", "The object had been destroyed"},
-    [WHY_BAD_POINTER] = {WHY_PREFIX "bad_pointer", "The call holds a bad pointer"},
-    [WHY_FIRMWARE] = {WHY_PREFIX "firmware", "The firmware refused the command"},
-    [WHY_CANNOT_OPEN] = {WHY_PREFIX "cannot_open", "The device cannot be opened"},
-    [WHY_CANNOT_BIND] = {WHY_PREFIX "cannot_bind", "The address cannot be bound"},
-    [WHY_UNRESOLVED] = {WHY_PREFIX "unresolved", "The peer's address did not resolve"},
-    [WHY_REJECTED] = {WHY_PREFIX "rejected", "The connection was rejected"},
-    [WHY_UNREACHABLE] = {WHY_PREFIX "unreachable", "The peer is unreachable"},
-    [WHY_ERROR_EVENT] = {WHY_PREFIX "error_event", "The kernel reported an error"},
-    [WHY_UNANSWERED] = {WHY_PREFIX "unanswered", "A request had no answer yet"},
-    [WHY_NOT_IN_CAPTURE] = {WHY_PREFIX "not_in_capture", "The evidence is not in this capture"},
-};
 
 static int hf_life[VERBS_TYPE_COUNT];
 static int hf_qpn = UNREGISTERED, hf_qp_state = UNREGISTERED;
@@ -60,14 +17,7 @@ static int hf_started_in = UNREGISTERED, hf_returned_in = UNREGISTERED;
 static int hf_routine = UNREGISTERED;
 static int hf_why = UNREGISTERED, hf_evidence_in = UNREGISTERED;
 static int ett_life = UNREGISTERED, ett_why = UNREGISTERED;
-static expert_field ei_why[WHY_COUNT];
-static expert_field ei_failed = EI_INIT, ei_unfinished = EI_INIT, ei_waiting = EI_INIT;
-static int tap;
-
-const char *verbs_why_name(verbs_why why)
-{
-    return whys[why].field + strlen(WHY_PREFIX);
-}
+static expert_field ei_lacking = EI_INIT, ei_waiting = EI_INIT;
 
 static void add_link(proto_tree *tree, int hf, tvbuff_t *tvb, uint32_t frame_number)
 {
@@ -108,48 +58,42 @@ static void add_outcome(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
         generated(proto_tree_add_item(tree, hf_routine, tvb, 0, 0, ENC_NA));
     /* What is left of a record may not show that its failure is routine. */
     if (frame->outcome == OUTCOME_FAILED && !call->incomplete)
-        proto_tree_add_expert_format(tree, pinfo, &ei_failed, tvb, 0, 0, "%s failed with %s", name,
+        proto_tree_add_expert_format(tree, pinfo, finding_expert(FINDING_FAILED_CALL), tvb, 0, 0,
+                                     "%s failed with %s", name,
                                      verbs_errno_name(pinfo->pool, call->error));
     if (call->unfinished && verbs_waits_for_event(call))
         proto_tree_add_expert(tree, pinfo, &ei_waiting, tvb, 0, 0);
     else if (call->unfinished)
-        proto_tree_add_expert_format(tree, pinfo, &ei_unfinished, tvb, 0, 0,
-                                     "%s had not returned when it was recorded", name);
+        proto_tree_add_expert_format(tree, pinfo, finding_expert(FINDING_UNFINISHED_CALL), tvb, 0,
+                                     0, "%s had not returned when it was recorded", name);
 }
 
-static void add_finding(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
-                        const verbs_finding *finding)
+static void add_cause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const call_cause *cause)
 {
-    proto_item *item = generated(proto_tree_add_string(tree, hf_why, tvb, 0, 0, finding->text));
+    const finding *found = cause->found;
+    proto_item *item = generated(proto_tree_add_string(tree, hf_why, tvb, 0, 0, cause->text));
     proto_tree *evidence = proto_item_add_subtree(item, ett_why);
 
-    expert_add_info_format(pinfo, item, &ei_why[finding->why], "%s", finding->text);
-    for (unsigned i = 0; i < VERBS_MAX_EVIDENCE; i++)
-        add_link(evidence, hf_evidence_in, tvb, finding->evidence_in[i]);
+    expert_add_info_format(pinfo, item, found ? finding_expert(found->kind) : &ei_lacking, "%s",
+                           cause->text);
+    /* The first frame is the call's own. */
+    for (unsigned i = 1; found && i < wmem_array_get_count(found->frames); i++)
+        add_link(evidence, hf_evidence_in, tvb, *(uint32_t *)wmem_array_index(found->frames, i));
 }
 
-void verbs_present(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const verbs_call *call)
+void call_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const verbs_call *call,
+                   const verbs_frame *frame, const checked_call *checked)
 {
-    const verbs_frame *frame = verbs_frame_of(pinfo);
-
-    if (!frame)
-        return;
     add_outcome(tvb, pinfo, tree, frame, call);
-    for (const verbs_finding *finding = frame->findings; finding; finding = finding->next)
-        add_finding(tvb, pinfo, tree, finding);
+    for (const call_cause *cause = checked ? checked->causes : NULL; cause; cause = cause->next)
+        add_cause(tvb, pinfo, tree, cause);
     for (unsigned i = 0; tree && i < frame->object_count; i++)
         add_object(tvb, pinfo, tree, frame, frame->objects[i]);
-
-    if (have_tap_listener(tap)) {
-        verbs_tapped *tapped = wmem_new(pinfo->pool, verbs_tapped);
-        *tapped = (verbs_tapped){frame, *call};
-        tap_queue_packet(tap, pinfo, tapped);
-    }
 }
 
 static const verbs_object *qp_of(packet_info *pinfo)
 {
-    const verbs_frame *frame = verbs_frame_of(pinfo);
+    const verbs_frame *frame = call_in_frame(file_analysis.objects, pinfo->num);
 
     return frame ? verbs_object_of(frame, VERBS_QP) : NULL;
 }
@@ -210,42 +154,18 @@ static void register_fields(int proto)
     proto_register_subtree_array(subtrees, G_N_ELEMENTS(subtrees));
 }
 
-static int severity_of(verbs_why why)
+void call_tree_register(int proto)
 {
-    /* A slow connection looks the same, until its answer comes. */
-    if (why == WHY_UNANSWERED)
-        return PI_CHAT;
-    return why == WHY_NOT_IN_CAPTURE ? PI_NOTE : PI_WARN;
-}
-
-static void register_experts(int proto)
-{
-    static ei_register_info outcomes[] = {
-        {&ei_failed, {"uverbs.failed", PI_RESPONSE_CODE, PI_WARN, "The call failed", EXPFILL}},
-        {&ei_unfinished,
-         {"uverbs.unfinished_call", PI_SEQUENCE, PI_WARN, "The call had not returned", EXPFILL}},
+    /* The other expert fields belong to kinds of finding. */
+    static ei_register_info experts[] = {
+        {&ei_lacking,
+         {"uverbs.why.not_in_capture", PI_RESPONSE_CODE, PI_NOTE,
+          "The evidence is not in this capture", EXPFILL}},
         {&ei_waiting,
          {"uverbs.waiting", PI_SEQUENCE, PI_CHAT, "A thread was waiting for an event", EXPFILL}},
     };
-    static ei_register_info causes[WHY_COUNT];
-    expert_module_t *module = expert_register_protocol(proto);
 
-    for (verbs_why why = 0; why < WHY_COUNT; why++) {
-        ei_why[why] = (expert_field)EI_INIT;
-        causes[why] = (ei_register_info){
-            &ei_why[why],
-            {whys[why].field, PI_RESPONSE_CODE, severity_of(why), whys[why].summary, EXPFILL}};
-    }
-    expert_register_field_array(module, outcomes, G_N_ELEMENTS(outcomes));
-    expert_register_field_array(module, causes, WHY_COUNT);
-}
-
-void verbs_register(int proto)
-{
     register_fields(proto);
-    register_experts(proto);
-    verbs_track_register(proto);
+    expert_register_field_array(expert_register_protocol(proto), experts, G_N_ELEMENTS(experts));
     add_conversation_filter("uverbs", "Queue pair", names_qp, qp_filter);
-    tap = register_tap(VERBS_TAP);
-    uverbs_reports_register();
 }

@@ -22,20 +22,11 @@ static const char *as_guid(wmem_allocator_t *scope, uint64_t value)
     return wmem_strdup_printf(scope, "0x%016" PRIx64, value);
 }
 
-/* Each driver packs its version in its own way; these are the ways of rdma-core's providers. */
 static const char *firmware_text(wmem_allocator_t *scope, const verbs_device_caps *caps)
 {
-    uint64_t packed = caps->fw_ver.number, driver = caps->driver.number;
+    const char *text = firmware_version_text(scope, caps->driver.number, caps->fw_ver.number);
 
-    if (DRIVER_IN(driver, BY_MLX5 | BY_MLX4 | BY_RXE)) {
-        int digits = DRIVER_IN(driver, BY_MLX5) ? 4 : DRIVER_IN(driver, BY_MLX4) ? 3 : 1;
-        return wmem_strdup_printf(scope, "%u.%u.%0*u", (uint16_t)(packed >> 32),
-                                  (uint16_t)(packed >> 16), digits, (uint16_t)packed);
-    }
-    if (DRIVER_IN(driver, BY_BNXT_RE | BY_EFA))
-        return wmem_strdup_printf(scope, "%u.%u.%u.%u", (uint8_t)packed, (uint8_t)(packed >> 8),
-                                  (uint8_t)(packed >> 16), (uint8_t)(packed >> 24));
-    return as_hex(scope, packed);
+    return text ? text : as_hex(scope, caps->fw_ver.number);
 }
 
 static const char *as_yes_or_no(wmem_allocator_t *scope _U_, uint64_t value)
@@ -88,19 +79,12 @@ static const char *as_atomic_cap(wmem_allocator_t *scope, uint64_t value)
 
 static const char *as_state(wmem_allocator_t *scope, uint64_t value)
 {
-    static const value_string names[] = {
-        {1, "Down"}, {2, "Init"}, {3, "Armed"}, {4, "Active"}, {5, "ActiveDefer"}, {0, NULL},
-    };
-
-    return verbs_name_in(scope, value, names);
+    return verbs_name_in(scope, value, verbs_port_state_names);
 }
 
 static const char *as_link_layer(wmem_allocator_t *scope, uint64_t value)
 {
-    static const value_string names[] = {
-        {0, "unspecified"}, {1, "InfiniBand"}, {LINK_LAYER_ETHERNET, "Ethernet"}, {0, NULL}};
-
-    return verbs_name_in(scope, value, names);
+    return verbs_name_in(scope, value, verbs_link_layer_names);
 }
 
 static const char *as_width(wmem_allocator_t *scope, uint64_t value)

@@ -99,12 +99,10 @@ wmem_list_frame_t *values_in_order(wmem_allocator_t *scope, wmem_tree_t *tree)
 
 const char *gid_type_name(wmem_allocator_t *scope, const verbs_gid *entry)
 {
-    static const value_string names[] = {{GID_TYPE_IB, "InfiniBand"},
-                                         {GID_TYPE_ROCE_V1, "RoCE v1"},
-                                         {GID_TYPE_ROCE_V2, "RoCE v2"},
-                                         {0, NULL}};
-
-    return verbs_name_in(scope, entry->gid_type.number, names);
+    /* The report has room to spell it out. */
+    if (entry->gid_type.number == GID_TYPE_IB)
+        return "InfiniBand";
+    return verbs_name_in(scope, entry->gid_type.number, verbs_gid_type_names);
 }
 
 static void dump_port(json_dumper *json, wmem_allocator_t *scratch, const port_summary *port)

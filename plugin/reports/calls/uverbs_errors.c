@@ -6,6 +6,14 @@
 
 #include "base/keymap.h"
 
+/* A copy of a call_cause. */
+typedef struct shown_cause {
+    const char *kind, *text;
+    const uint32_t *evidence_in;
+    unsigned evidence_count;
+    struct shown_cause *next;
+} shown_cause;
+
 typedef struct {
     const uverbs_origin *origin;
     const char *verb, *device, *arguments;
@@ -14,7 +22,7 @@ typedef struct {
     bool event;
     uint32_t frame_number;
     uint64_t count; /* 0 once an unfinished call has returned */
-    verbs_finding *findings;
+    shown_cause *causes;
 } problem;
 
 typedef struct {
@@ -38,6 +46,25 @@ static void *create(wmem_allocator_t *scope)
     return report;
 }
 
+static const call_cause *causes_of(const verbs_tapped *tapped)
+{
+    return tapped->checked ? tapped->checked->causes : NULL;
+}
+
+static shown_cause *copy_cause(wmem_allocator_t *scope, const call_cause *cause)
+{
+    shown_cause *copy = wmem_new(scope, shown_cause);
+
+    *copy = (shown_cause){call_cause_name(cause), .text = wmem_strdup(scope, cause->text)};
+    /* The first frame is the call's own. */
+    if (cause->found && wmem_array_get_count(cause->found->frames) > 1) {
+        copy->evidence_count = wmem_array_get_count(cause->found->frames) - 1;
+        copy->evidence_in = wmem_memdup(scope, wmem_array_index(cause->found->frames, 1),
+                                        copy->evidence_count * sizeof(uint32_t));
+    }
+    return copy;
+}
+
 static problem *add_problem(error_report *report, const uverbs_origin *origin,
                             uint32_t frame_number, const verbs_tapped *tapped)
 {
@@ -55,10 +82,9 @@ static problem *add_problem(error_report *report, const uverbs_origin *origin,
         .event = verbs_waits_for_event(call),
         .frame_number = frame_number,
     };
-    verbs_finding **end = &row->findings;
-    for (const verbs_finding *from = tapped->frame->findings; from; from = from->next) {
-        *end = wmem_memdup(scope, from, sizeof *from);
-        (*end)->text = wmem_strdup(scope, from->text);
+    shown_cause **end = &row->causes;
+    for (const call_cause *from = causes_of(tapped); from; from = from->next) {
+        *end = copy_cause(scope, from);
         end = &(*end)->next;
     }
     wmem_array_append_one(report->rows, row);
@@ -74,8 +100,8 @@ static void count_problem(error_report *report, const uverbs_origin *origin, uin
     g_string_printf(key, "%u\n%u\n%d\n%s\n%s", origin->number,
                     tapped->frame->context->device->number, call->error,
                     call->name ? call->name : "", call->arguments ? call->arguments : "");
-    for (const verbs_finding *finding = tapped->frame->findings; finding; finding = finding->next)
-        g_string_append_printf(key, "\n%s", finding->text);
+    for (const call_cause *cause = causes_of(tapped); cause; cause = cause->next)
+        g_string_append_printf(key, "\n%s", cause->text);
 
     problem *row = wmem_tree_lookup_string(report->seen, key->str, 0);
     if (!row) {
@@ -99,7 +125,7 @@ static void packet(void *state, const uverbs_origin *origin, uint32_t frame_numb
         running = add_problem(report, origin, frame_number, tapped);
         running->count = 1;
         keymap_put(report->running, KEY(frame_number), running);
-    } else if (frame->outcome == OUTCOME_FAILED || frame->findings) {
+    } else if (frame->outcome == OUTCOME_FAILED || causes_of(tapped)) {
         count_problem(report, origin, frame_number, tapped);
     }
 }
@@ -113,15 +139,15 @@ static const char *result_text(wmem_allocator_t *scope, const problem *row)
     return row->event ? "event" : "accepted";
 }
 
-static const char *evidence_text(wmem_allocator_t *scope, const verbs_finding *finding)
+static const char *evidence_text(wmem_allocator_t *scope, const shown_cause *cause)
 {
     wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
 
-    for (unsigned i = 0; i < VERBS_MAX_EVIDENCE && finding->evidence_in[i]; i++) {
-        const char *lead = finding->evidence_in[1] ? " See frames " : " See frame ";
-        wmem_strbuf_append_printf(text, "%s%u", i ? ", " : lead, finding->evidence_in[i]);
+    for (unsigned i = 0; i < cause->evidence_count; i++) {
+        const char *lead = cause->evidence_count > 1 ? " See frames " : " See frame ";
+        wmem_strbuf_append_printf(text, "%s%u", i ? ", " : lead, cause->evidence_in[i]);
     }
-    wmem_strbuf_append(text, finding->evidence_in[0] ? "." : "");
+    wmem_strbuf_append(text, cause->evidence_count ? "." : "");
     return wmem_strbuf_get_str(text);
 }
 
@@ -136,11 +162,11 @@ static void fill_row(report_page *page, const problem *row)
     report_cell(page, "%" PRIu64, row->count);
     report_cell(page, "%s", result_text(scope, row));
     report_cell(page, "%s%s%s", row->verb, row->arguments[0] ? " " : "", row->arguments);
-    for (const verbs_finding *finding = row->findings; finding; finding = finding->next)
-        report_detail(page, "%s%s", finding->text, evidence_text(scope, finding));
+    for (const shown_cause *cause = row->causes; cause; cause = cause->next)
+        report_detail(page, "%s%s", cause->text, evidence_text(scope, cause));
     if (row->outcome == OUTCOME_UNFINISHED)
         report_detail(page, "No return was recorded: the call hung, or the program ended in it.");
-    else if (!row->findings)
+    else if (!row->causes)
         report_detail(page, "The capture shows no cause. The kernel's log (dmesg) may.");
 }
 
@@ -163,14 +189,14 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
     }
 }
 
-static void dump_finding(json_dumper *json, const verbs_finding *finding)
+static void dump_cause(json_dumper *json, const shown_cause *cause)
 {
     json_dumper_begin_object(json);
-    uverbs_json_string(json, "kind", verbs_why_name(finding->why));
-    uverbs_json_string(json, "text", finding->text);
+    uverbs_json_string(json, "kind", cause->kind);
+    uverbs_json_string(json, "text", cause->text);
     uverbs_json_begin_array(json, "evidence");
-    for (unsigned i = 0; i < VERBS_MAX_EVIDENCE && finding->evidence_in[i]; i++)
-        json_dumper_value_anyf(json, "%u", finding->evidence_in[i]);
+    for (unsigned i = 0; i < cause->evidence_count; i++)
+        json_dumper_value_anyf(json, "%u", cause->evidence_in[i]);
     json_dumper_end_array(json);
     json_dumper_end_object(json);
 }
@@ -193,8 +219,8 @@ static void dump(void *state, wmem_allocator_t *scratch, json_dumper *json)
         uverbs_json_string(json, "result", result_text(scratch, row));
         uverbs_json_number(json, "errno", (uint32_t)row->error);
         uverbs_json_begin_array(json, "findings");
-        for (const verbs_finding *finding = row->findings; finding; finding = finding->next)
-            dump_finding(json, finding);
+        for (const shown_cause *cause = row->causes; cause; cause = cause->next)
+            dump_cause(json, cause);
         json_dumper_end_array(json);
         json_dumper_end_object(json);
     }

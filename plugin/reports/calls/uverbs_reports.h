@@ -6,10 +6,20 @@
 #ifndef RDMASHARK_STATS_UVERBS_H
 #define RDMASHARK_STATS_UVERBS_H
 
+#include "checks/calls/call_checks.h"
 #include "model/objects/verbs_text.h"
 #include "reports/report.h"
 
 #include <wsutil/json_dumper.h>
+
+#define VERBS_TAP "uverbs"
+
+/* What that tap carries. */
+typedef struct {
+    const verbs_frame *frame;
+    const checked_call *checked; /* NULL for a call that has no findings */
+    verbs_call call;
+} verbs_tapped;
 
 typedef struct {
     const char *host;

@@ -65,4 +65,4 @@ static const method methods[] = {
 };
 /* clang-format on */
 
-const driver bnxt_re_driver = {6, "bnxt_re", parts, objects, .methods = methods};
+const driver bnxt_re_driver = {DRIVER_ID_BNXT_RE, parts, objects, .methods = methods};

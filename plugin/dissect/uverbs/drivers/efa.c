@@ -52,4 +52,4 @@ static const method methods[] = {
 };
 /* clang-format on */
 
-const driver efa_driver = {17, "efa", parts, .methods = methods};
+const driver efa_driver = {DRIVER_ID_EFA, parts, .methods = methods};

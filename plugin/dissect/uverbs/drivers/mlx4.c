@@ -26,4 +26,4 @@ static const driver_part parts[] = {
     {0},
 };
 
-const driver mlx4_driver = {2, "mlx4", parts, .firmware_digits = 3};
+const driver mlx4_driver = {DRIVER_ID_MLX4, .parts = parts};

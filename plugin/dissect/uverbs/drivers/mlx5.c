@@ -186,4 +186,4 @@ static void register_more(int proto)
     mlx5_devx_register(proto);
 }
 
-const driver mlx5_driver = {1, "mlx5", parts, mlx5_objects, mlx5_methods, 4, register_more};
+const driver mlx5_driver = {DRIVER_ID_MLX5, parts, mlx5_objects, mlx5_methods, register_more};

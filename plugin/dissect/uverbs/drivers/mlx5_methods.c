@@ -211,7 +211,7 @@ const method mlx5_methods[] = {
         {0x1001, "DEVX_UMEM_REG_ADDR", IN(8, "Address", "mlx5.umem.addr", AS_HEX)},
         {0x1002, "DEVX_UMEM_REG_LEN", IN(8, "Length", "mlx5.umem.len", AS_DEC)},
         {0x1003, "DEVX_UMEM_REG_ACCESS",
-            IN(4, "Access", "mlx5.umem.access", AS_FLAGS(access_flags))},
+            IN(4, "Access", "mlx5.umem.access", AS_FLAGS(verbs_access_flags))},
         {0x1004, "DEVX_UMEM_REG_OUT_ID", OUT(4, "ID", "mlx5.umem.id", AS_DEC)},
         {0x1005, "DEVX_UMEM_REG_PGSZ_BITMAP", IN(8, "Page sizes", "mlx5.umem.pgsz_bitmap", AS_HEX)},
         {0x1006, "DEVX_UMEM_REG_DMABUF_FD", IN(4, FD)})},

@@ -10,7 +10,7 @@ from typing import Any
 
 from records import Kind, Record, Section, Tag, origin
 
-MLX5, MLX4, BNXT_RE, RXE, EFA = 1, 2, 6, 14, 17
+MLX5, MLX4, BNXT_RE, IRDMA, RXE, EFA, SIW = 1, 2, 6, 9, 14, 17, 18
 EXTENDED = 0x80000000
 GET_CONTEXT, QUERY_DEVICE, QUERY_PORT = 0, 1, 2
 UHW_IN, UHW_OUT = 0x1000, 0x1001
