@@ -1,228 +1,57 @@
-/* The `ibmad` protocol: one management datagram, from the wire or from a record.
+/* The `ibmad` protocol: takes one management datagram, from the wire or from a record, through the
+ * decoder, the model, the checks and the tree.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "dissect/mad/mad_decoder.h"
+#include "ibmad.h"
 
+#include "checks/fabric/fabric_checks.h"
 #include "model/fabric/fabric_update.h"
-#include "reports/fabric/ibmad_reports.h"
-
+#include "model/fabric/name_map.h"
+#include "model/fabric/rmpp.h"
 #include "rdma.h"
+#include "reports/fabric/ibmad_reports.h"
+#include "reports/fabric/mad_tree.h"
 
 #include <epan/prefs.h>
 #include <epan/tap.h>
 
-#include <string.h>
-
-int proto_ibmad = UNREGISTERED;
-
 static int tap_id;
-static int hf_attribute = UNREGISTERED;
-static int hf_data = UNREGISTERED;
-static int ett_ibmad = UNREGISTERED;
-static int ett_attribute = UNREGISTERED;
-static expert_field ei_cut_short = EI_INIT;
-static expert_field ei_malformed = EI_INIT;
-static expert_field ei_over_limit = EI_INIT;
-static expert_field ei_unknown_version = EI_INIT;
-
 static const char *name_map_path = "";
 
-static const value_string directions[] = {{0, "Outbound"}, {1, "Returning"}, {0, NULL}};
+/* The state of one MAD's dissection. The decoder comes first, so that its callbacks find the rest.
+ */
+typedef struct {
+    mad_decoder decoder;
+    mad_update update;       /* on the first pass */
+    port_record_masks masks; /* for the tree */
+} mad_dissection;
 
-static const field_row leading_rows[] = {
-    {0, 8, "BaseVersion", "base_version", AS_DEC},
-    {8, 8, "MgmtClass", "mgmt_class", AS_HEX_ENUM(class_names), KEEP(header_values, mgmt_class)},
-    {16, 8, "ClassVersion", "class_version", AS_DEC},
-    {24, 8, "Method", "method", AS_HEX_ENUM(method_names), KEEP(header_values, method)},
-    END_OF_ROWS,
-};
-
-static const field_row trailing_rows[] = {
-    {64, 64, "TransactionID", "tid", AS_HEX, KEEP(header_values, tid)},
-    {128, 16, "AttributeID", "attr_id", AS_HEX, KEEP(header_values, attr_id)},
-    {160, 32, "AttributeModifier", "attr_mod", AS_HEX, KEEP(header_values, attr_mod)},
-    END_OF_ROWS,
-};
-
-static const field_row header_rows[] = {
-    {0, 32, AS_GROUP(leading_rows), KEEP_ROWS},
-    {32, 16, "Status", "status", AS_HEX, KEEP(header_values, status)},
-    {48, 16, "ClassSpecific", "class_specific", AS_HEX},
-    {0, 192, AS_GROUP(trailing_rows), KEEP_ROWS},
-    END_OF_ROWS,
-};
-
-static const field_row directed_header_rows[] = {
-    {0, 32, AS_GROUP(leading_rows), KEEP_ROWS},
-    {32, 1, "Direction", "dr.direction", AS_ENUM(directions)},
-    {33, 15, "Status", "status", AS_HEX, KEEP(header_values, status)},
-    {48, 8, "HopPointer", "dr.hop_pointer", AS_DEC, KEEP(header_values, hop_pointer)},
-    {56, 8, "HopCount", "dr.hop_count", AS_DEC, KEEP(header_values, hop_count)},
-    {0, 192, AS_GROUP(trailing_rows), KEEP_ROWS},
-    END_OF_ROWS,
-};
-
-static layout header_layout = {"ibmad", .rows = header_rows};
-static layout directed_header_layout = {"ibmad", .rows = directed_header_rows};
-
-field_span mad_span(const mad_decoder *decoder, unsigned offset, unsigned length)
+static const rmpp_arrival *take_segment(mad_decoder *decoder, const rmpp_segment *segment)
 {
-    return (field_span){decoder->tvb, offset, length, ENC_BIG_ENDIAN, decoder->redacted};
+    if (segment && !PINFO_FD_VISITED(decoder->pinfo))
+        rmpp_note(&((mad_dissection *)decoder)->update, segment);
+    return rmpp_arrival_of(file_analysis.fabric, decoder->mad.frame);
 }
 
-void mad_mark_malformed(const mad_decoder *decoder, const char *why)
+static void take_record(mad_decoder *decoder, proto_tree *tree)
 {
-    expert_add_info_format(decoder->pinfo, decoder->tree, &ei_malformed, "Malformed MAD: %s", why);
-}
+    mad_dissection *dissection = (mad_dissection *)decoder;
 
-void mad_mark_over_limit(const mad_decoder *decoder, const char *what, unsigned limit)
-{
-    expert_add_info_format(decoder->pinfo, decoder->tree, &ei_over_limit, "Over the limit of %u %s",
-                           limit, what);
-}
-
-static unsigned captured_part(const field_span *span)
-{
-    unsigned captured = tvb_captured_length(span->tvb);
-
-    return span->offset < captured ? MIN(span->length, captured - span->offset) : 0;
-}
-
-void mad_add_bytes(mad_decoder *decoder, const field_span *span)
-{
-    if (decoder->tree && captured_part(span))
-        proto_tree_add_item(decoder->tree, hf_data, span->tvb, (int)span->offset,
-                            (int)captured_part(span), ENC_NA);
-}
-
-proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, proto_tree *tree)
-{
-    const mad_attribute *attribute = decoder->attribute;
-    unsigned length = MIN(captured_part(span), attribute->table->size);
-
-    if (!length)
-        return NULL;
+    if (!PINFO_FD_VISITED(decoder->pinfo)) {
+        fabric_note_record(&dissection->update, decoder->values);
+        fabric_checks_run(file_analysis.fabric_checks, &dissection->update, file_analysis.findings);
+    }
     if (tree)
-        tree = proto_tree_add_subtree(tree, span->tvb, (int)span->offset, (int)length,
-                                      ett_attribute, NULL, attribute->name);
-    bool keeps = attribute->kind && attribute->table->kept_count;
-    /* A whole attribute sets every value that it keeps. */
-    if (keeps && length < attribute->table->size)
-        memset(decoder->values, 0, sizeof *decoder->values);
-    if (keeps || tree)
-        layout_dissect(attribute->table, span, tree, keeps ? decoder->values : NULL);
-    if (attribute->explain && (tree || decoder->pinfo->cinfo))
-        attribute->explain(decoder, span, tree);
-    return tree;
+        mad_tree_add_record(decoder, tree, &dissection->masks);
 }
 
-void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length)
-{
-    const mad_attribute *attribute = decoder->attribute;
-    mad_summary *mad = &decoder->mad;
-    bool is_query = mad->header.method.number == METHOD_GET;
-    field_span span = mad_span(decoder, offset, length);
-
-    /* An answer with an error holds whatever the request did. */
-    if (!attribute || !attribute->table ||
-        (mad->role == ROLE_RESPONSE && mad->header.status.number)) {
-        mad_add_bytes(decoder, &span);
-        return;
-    }
-    span.length = MIN(length, is_query ? attribute->query_length : attribute->table->size);
-    if (!captured_part(&span))
-        return;
-    mad_add_attribute(decoder, &span, decoder->tree);
-    if (!is_query && captured_part(&span) == span.length)
-        mad->values = decoder->values;
-    if (mad->kind == ATTRIBUTE_COUNTERS || mad->kind == ATTRIBUTE_COUNTERS_EXTENDED)
-        mad->port_select = decoder->values->counters.port;
-}
-
-static mad_role role_of(const mad_summary *mad)
-{
-    if (mad->origin.not_sent)
-        return ROLE_NONE;
-    switch (mad->header.method.number) {
-    case METHOD_GET:
-    case METHOD_SET:
-    case METHOD_TRAP:
-    case METHOD_REPORT:
-        break;
-    case METHOD_GET_TABLE:
-    case METHOD_GET_TRACE_TABLE:
-    case METHOD_GET_MULTI:
-    case METHOD_DELETE:
-        if (mad->header.mgmt_class.number == CLASS_SA)
-            break;
-        return ROLE_NONE;
-    case METHOD_TRAP_REPRESS:
-        return ROLE_RESPONSE;
-    default:
-        return mad->header.method.number & METHOD_RESPONSE && !mad->origin.timed_out ? ROLE_RESPONSE
-                                                                                     : ROLE_NONE;
-    }
-    return mad->origin.timed_out ? ROLE_TIMEOUT : ROLE_REQUEST;
-}
-
-/* Returns false when there is nothing more to be made of the MAD. */
-static bool decode_header(mad_decoder *decoder)
-{
-    tvbuff_t *tvb = decoder->tvb;
-    mad_summary *mad = &decoder->mad;
-    field_span span = mad_span(decoder, 0, MAD_HEADER_SIZE);
-    unsigned start = tvb_captured_length(tvb) >= 2 ? tvb_get_ntohs(tvb, 0) : 0;
-    const layout *table =
-        (start & 0xff) == CLASS_SMP_DIRECTED ? &directed_header_layout : &header_layout;
-
-    if (layout_dissect(table, &span, decoder->tree, &mad->header) < MAD_HEADER_SIZE)
-        return false;
-    /* Omni-Path's MADs have the same classes, with other layouts. */
-    if (start >> 8 != 1) {
-        expert_add_info_format(decoder->pinfo, decoder->tree, &ei_unknown_version,
-                               "Unknown MAD base version %u", start >> 8);
-        span = mad_span(decoder, MAD_HEADER_SIZE, MAD_SIZE);
-        mad_add_bytes(decoder, &span);
-        return false;
-    }
-
-    mad->role = role_of(mad);
-    decoder->class = class_find((unsigned)mad->header.mgmt_class.number);
-    decoder->attribute = class_attribute(decoder->class, (unsigned)mad->header.attr_id.number);
-    if (decoder->attribute) {
-        mad->kind = decoder->attribute->kind;
-        if (decoder->tree)
-            proto_tree_add_string(decoder->tree, hf_attribute, tvb, 16, 2,
-                                  decoder->attribute->name);
-    }
-    return true;
-}
-
-static void decode_body(mad_decoder *decoder)
-{
-    mad_summary *mad = &decoder->mad;
-    const mad_class *class = decoder->class;
-
-    if (class && class->decode) {
-        class->decode(decoder);
-    } else {
-        field_span span = mad_span(decoder, MAD_HEADER_SIZE, MAD_SIZE - MAD_HEADER_SIZE);
-        mad_add_bytes(decoder, &span);
-    }
-    decoder->frame = frame_state_of(mad->frame);
-    if (!PINFO_FD_VISITED(decoder->pinfo))
-        fabric_note(mad, decoder->frame);
-    if (class && class->finish)
-        class->finish(decoder);
-}
-
-static void queue_for_reports(const mad_decoder *decoder)
+static void queue_for_reports(const mad_decoder *decoder, const mad_frame *frame)
 {
     const mad_summary *mad = &decoder->mad;
     ibmad_tapped *tapped = wmem_new(decoder->pinfo->pool, ibmad_tapped);
 
-    *tapped = (ibmad_tapped){.frame = decoder->frame,
+    *tapped = (ibmad_tapped){.frame = frame,
                              .role = mad->role,
                              .kind = mad->kind,
                              .mgmt_class = (uint8_t)mad->header.mgmt_class.number,
@@ -231,47 +60,42 @@ static void queue_for_reports(const mad_decoder *decoder)
     tap_queue_packet(tap_id, decoder->pinfo, tapped);
 }
 
-/* A host may be handed fewer bytes than the wire carries: only a header, after a timeout. */
-unsigned mad_full_length(const mad_origin *origin)
+static void analyse(mad_dissection *dissection)
 {
-    return origin->medium == SEEN_ON_WIRE ? MAD_SIZE : MAX(origin->length, MAD_HEADER_SIZE);
+    mad_decoder *decoder = &dissection->decoder;
+
+    if (!PINFO_FD_VISITED(decoder->pinfo)) {
+        fabric_note(file_analysis.fabric, &decoder->mad, &dissection->update);
+        fabric_checks_run(file_analysis.fabric_checks, &dissection->update, file_analysis.findings);
+    }
+    if (decoder->class && decoder->class->finish)
+        decoder->class->finish(decoder);
+
+    const mad_frame *frame = mad_frame_of(file_analysis.fabric, decoder->mad.frame);
+    if (frame->noted)
+        mad_tree_add(decoder, frame);
+    if (decoder->pinfo->cinfo)
+        mad_info_set(decoder, frame);
+    if (frame->noted && have_tap_listener(tap_id))
+        queue_for_reports(decoder, frame);
 }
 
 void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
                  bool redacted)
 {
     attribute_values values;
-    unsigned captured = tvb_captured_length(tvb);
-    mad_decoder decoder = {
-        .tvb = tvb,
-        .pinfo = pinfo,
-        .redacted = redacted,
-        .values = &values,
-        /* Unsigned, so that an absurd time wraps; halved in range, so that differences cannot. */
-        .mad = {.frame = pinfo->num,
-                .time = (int64_t)(((uint64_t)pinfo->abs_ts.secs * 1000000000 +
-                                   (uint64_t)pinfo->abs_ts.nsecs) &
-                                  INT64_MAX >> 1),
-                .origin = *origin,
-                .cut_short = captured < mad_full_length(origin)},
-    };
+    mad_dissection dissection = {
+        .decoder = {.tvb = tvb,
+                    .pinfo = pinfo,
+                    .redacted = redacted,
+                    .values = &values,
+                    .mad = {.frame = pinfo->num, .time = frame_time(pinfo), .origin = *origin},
+                    .take_segment = take_segment,
+                    .take_record = take_record}};
 
-    if (tree)
-        decoder.tree = proto_item_add_subtree(
-            proto_tree_add_item(tree, proto_ibmad, tvb, 0, (int)captured, ENC_NA), ett_ibmad);
-    if (decode_header(&decoder)) {
-        decode_body(&decoder);
-        if (decoder.frame->noted)
-            derived_add(&decoder);
-        if (pinfo->cinfo)
-            info_column_set(&decoder);
-        if (decoder.frame->noted && have_tap_listener(tap_id))
-            queue_for_reports(&decoder);
-    }
-    if (decoder.mad.cut_short)
-        expert_add_info_format(pinfo, decoder.tree, &ei_cut_short,
-                               "Cut short: the capture holds %u of the MAD's %u bytes", captured,
-                               mad_full_length(origin));
+    if (mad_decode(&dissection.decoder, tree))
+        analyse(&dissection);
+    mad_mark_if_cut_short(&dissection.decoder);
 }
 
 static int dissect_bare_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data _U_)
@@ -282,52 +106,35 @@ static int dissect_bare_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
     return (int)tvb_captured_length(tvb);
 }
 
-static void start_file(void)
+static void open_file(void)
 {
-    fabric_reset(name_map_path);
+    wmem_allocator_t *scope = wmem_file_scope();
+
+    file_analysis.fabric = fabric_new(scope, name_map_load(scope, name_map_path));
+    file_analysis.fabric_checks = fabric_checks_new(scope);
 }
 
-static void register_fields(void)
+static void close_file(void)
 {
-    static hf_register_info hf[] = {
-        {&hf_attribute,
-         {"Attribute", "ibmad.attribute", FT_STRING, BASE_NONE, NULL, 0,
-          "The name that AttributeID has in this class", HFILL}},
-        {&hf_data,
-         {"Data", "ibmad.data", FT_BYTES, BASE_NONE, NULL, 0, "Bytes that are not decoded", HFILL}},
-    };
-    static ei_register_info ei[] = {
-        {&ei_cut_short,
-         {"ibmad.cut_short", PI_UNDECODED, PI_NOTE, "The MAD is cut short", EXPFILL}},
-        {&ei_malformed, {"ibmad.malformed", PI_MALFORMED, PI_ERROR, "Malformed MAD", EXPFILL}},
-        {&ei_over_limit, {"ibmad.over_limit", PI_UNDECODED, PI_WARN, "Over a limit", EXPFILL}},
-        {&ei_unknown_version,
-         {"ibmad.unknown_version", PI_UNDECODED, PI_WARN, "Unknown MAD base version", EXPFILL}},
-    };
-    static int *ett[] = {&ett_ibmad, &ett_attribute};
-
-    proto_register_field_array(proto_ibmad, hf, G_N_ELEMENTS(hf));
-    proto_register_subtree_array(ett, G_N_ELEMENTS(ett));
-    expert_register_field_array(expert_register_protocol(proto_ibmad), ei, G_N_ELEMENTS(ei));
-    layout_register(proto_ibmad, &header_layout);
-    layout_register(proto_ibmad, &directed_header_layout);
+    if (file_analysis.fabric)
+        fabric_free(file_analysis.fabric);
+    file_analysis.fabric = NULL;
+    file_analysis.fabric_checks = NULL;
 }
 
 void ibmad_register(void)
 {
-    proto_ibmad = proto_register_protocol("InfiniBand Management Datagram", "IBMAD", "ibmad");
+    mad_register(proto_register_protocol("InfiniBand Management Datagram", "IBMAD", "ibmad"));
     register_dissector("ibmad", dissect_bare_mad, proto_ibmad);
-    register_fields();
-    classes_register();
-    derived_register();
+    mad_tree_register();
     umad_register();
 
     prefs_register_filename_preference(
         prefs_register_protocol(proto_ibmad, NULL), "node_name_map", "Node name map",
         "A file of GUIDs and names, as infiniband-diags takes with --node-name-map", &name_map_path,
         false);
-    register_init_routine(start_file);
-    register_cleanup_routine(fabric_close);
+    register_init_routine(open_file);
+    register_cleanup_routine(close_file);
 
     tap_id = register_tap(IBMAD_TAP);
     ibmad_reports_register();

@@ -2,7 +2,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "dissect/mad/mad_decoder.h"
+#include "ibmad.h"
 
 #include "rdma.h"
 

@@ -5,7 +5,7 @@
  */
 #include "wire.h"
 
-#include "dissect/mad/mad_decoder.h"
+#include "ibmad.h"
 #include "rdma.h"
 
 #include <wiretap/wtap.h>

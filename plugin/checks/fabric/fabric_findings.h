@@ -1,11 +1,17 @@
-/* What is wrong with the fabric, and the frames that show it.
+/* What the fabric's checks know of a finding beyond its text: its two ends, and whether it is over.
+ *
+ * These checks run during the first pass, so that each finding shows in its frame. They raise their
+ * findings in analysis.findings, and a judge then copies those that still stand into the verdict.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #ifndef RDMASHARK_FABRIC_FINDINGS_H
 #define RDMASHARK_FABRIC_FINDINGS_H
 
+#include "checks/verdict.h"
 #include "model/fabric/subnets.h"
+
+typedef struct fabric_checks fabric_checks;
 
 typedef struct {
     fabric_node *node; /* NULL when there is no such end */
@@ -13,44 +19,54 @@ typedef struct {
     unsigned port;     /* or NO_PORT */
 } finding_end;
 
-struct fabric_finding {
-    fabric_finding_kind kind;
-    uint32_t frame;
-    uint32_t ended_in;         /* the frame that showed it to be over, or replaced it */
-    bool mistaken;             /* that frame showed that it never was a fault */
-    const requester *borrower; /* whose frames showed it, if only in a borrowed view */
-    const requester *asker;    /* a stuck port: void if this turns out to be a subnet manager */
-    finding_end ends[2];
-    uint32_t modes; /* degraded or limited: stands for the speeds and widths in `detail` */
-    const char *detail;
-    fabric_finding *next_in_frame;
-};
+typedef enum {
+    ABOUT_PORT, /* the first end; the second is only its peer */
+    ABOUT_LINK, /* the link between the ends */
+    ABOUT_PAIR, /* two things that no cable need join */
+} finding_about;
 
+/* The `subject` of each finding of the topics that is_fabric_finding() names. */
 typedef struct {
-    const char *name;   /* the last word of its expert field */
-    const char *joiner; /* between its two ends */
-    const char *advice;
-} finding_type;
+    finding_about about;
+    finding_end ends[2];
+    uint32_t ended_in;  /* the frame that showed it to be over, or replaced it */
+    const char *detail; /* its text as a clause, to follow "leaf01 port 7: " */
+    const char *marked; /* the same, with its values marked */
+    uint32_t modes;     /* degraded or limited: stands for the speeds and widths in `detail` */
+} fabric_subject;
 
-extern const finding_type finding_types[FABRIC_FINDING_KINDS];
+/* Whether it has a fabric_subject. */
+bool is_fabric_finding(const finding *found);
 
-/* Whether a later frame showed the finding to be a passing state or a misreading. */
-bool finding_is_mistaken(const fabric_finding *found);
-bool finding_stands(const fabric_finding *found);
+static inline fabric_subject *subject_of(const finding *found)
+{
+    return found->subject;
+}
 
-/* The finding of this kind that stands at either end of the port's link. */
-fabric_finding *finding_on_link(const fabric_port *port, fabric_finding_kind kind);
+/* Neither over nor withdrawn. Takes NULL. */
+bool finding_stands(const finding *found);
+
+/* The finding of this kind that stands at the port, which may be NULL. */
+finding *finding_on_port(const fabric_checks *checks, const fabric_port *port, finding_kind kind);
+/* The same at either end of the port's link. */
+finding *finding_on_link(const fabric_checks *checks, const fabric_port *port, finding_kind kind);
 
 /* Each takes NULL. */
 finding_end end_at_node(fabric_node *node);
 finding_end end_at_port(const fabric_port *port);
 /* The second end, which may have become known only after the finding was made. */
-finding_end finding_far_end(const fabric_finding *found);
+finding_end finding_far_end(const finding *found);
 /* "leaf01 port 7", with the names known when the finding was made, or the latest. */
 char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool latest);
 /* Both ends. */
-char *fabric_finding_place(wmem_allocator_t *scope, const fabric_finding *found, bool latest);
+char *finding_ends_text(wmem_allocator_t *scope, const finding *found, bool latest);
 /* Both ends, what was seen and what to check. */
-char *finding_text(wmem_allocator_t *scope, const fabric_finding *found, bool latest);
+char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, bool latest);
+
+/* For judges: adds the latest name, the GUID, the LID and the port. An end with no node is none. */
+void finding_add_end(finding *found, finding_end end);
+/* For judges: copies the first pass's findings of this topic that still stand, with their places.
+ */
+void verdict_take_standing(const analysis *known, verdict *result, finding_topic topic);
 
 #endif

@@ -1,9 +1,10 @@
-/* The verdict on counters. Until it has checks, the topic is listed as not judged.
+/* The verdict on ports' counters.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "checks/verdict.h"
+#include "fabric_findings.h"
 
-void judge_counters(const analysis *known _U_, verdict *result _U_)
+void judge_counters(const analysis *known, verdict *result)
 {
+    verdict_take_standing(known, result, TOPIC_COUNTERS);
 }

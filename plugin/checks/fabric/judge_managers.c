@@ -1,9 +1,10 @@
-/* The verdict on managers. Until it has checks, the topic is listed as not judged.
+/* The verdict on subnet managers.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "checks/verdict.h"
+#include "fabric_findings.h"
 
-void judge_managers(const analysis *known _U_, verdict *result _U_)
+void judge_managers(const analysis *known, verdict *result)
 {
+    verdict_take_standing(known, result, TOPIC_MANAGERS);
 }

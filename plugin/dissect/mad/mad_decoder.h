@@ -5,7 +5,8 @@
 #ifndef RDMASHARK_MAD_DECODER_H
 #define RDMASHARK_MAD_DECODER_H
 
-#include "protocols/ibmad.h"
+#include "mad_summary.h"
+#include "rmpp_summary.h"
 
 #include <epan/expert.h>
 
@@ -32,7 +33,7 @@ typedef struct {
     const mad_attribute *attributes;
     /* Decodes what follows the common header, and completes the summary. */
     void (*decode)(mad_decoder *decoder);
-    /* Decodes what needs the state to have seen the MAD first. */
+    /* Decodes the records, which the model takes in after the MAD that carries them. */
     void (*finish)(mad_decoder *decoder);
 } mad_class;
 
@@ -45,15 +46,23 @@ struct mad_decoder {
     const mad_attribute *attribute; /* NULL when unknown */
     mad_summary mad;
     attribute_values *values; /* room for the attribute's kept rows */
-    frame_state *frame;
-    const char *remark; /* for the Info column */
+    const char *remark;       /* for the Info column */
+
+    /* Hands over an RMPP segment, or NULL for one that is cut short. Returns what this frame did to
+     * its message, or NULL. */
+    const rmpp_arrival *(*take_segment)(mad_decoder *decoder, const rmpp_segment *segment);
+    /* Hands over a whole record of an SA answer, which is in `values`, with its subtree or NULL. */
+    void (*take_record)(mad_decoder *decoder, proto_tree *tree);
 };
 
 extern int proto_ibmad;
 
-/* ibmad.c */
-void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
-                 bool redacted);
+/* mad_header.c */
+void mad_register(int proto);
+/* Decodes all but what the class's `finish` does, below `root`, which may be NULL. Returns false
+ * when the MAD has no header that we know. */
+bool mad_decode(mad_decoder *decoder, proto_tree *root);
+void mad_mark_if_cut_short(const mad_decoder *decoder);
 /* Of the MAD, however much of it was captured. */
 unsigned mad_full_length(const mad_origin *origin);
 field_span mad_span(const mad_decoder *decoder, unsigned offset, unsigned length);
@@ -73,15 +82,10 @@ const mad_class *class_find(unsigned mgmt_class);
 const mad_attribute *class_attribute(const mad_class *class, unsigned id);
 /* The status in words. */
 const char *status_text(wmem_allocator_t *scope, unsigned mgmt_class, unsigned status);
-
-/* derived.c */
-void derived_register(void);
-/* Adds what the state knows of the frame: its transaction, node, link and findings. */
-void derived_add(const mad_decoder *decoder);
-void derived_add_link(tvbuff_t *tvb, proto_tree *tree, link_status link);
-
-/* info_column.c */
-void info_column_set(const mad_decoder *decoder);
+/* "SMP", "PortInfo", "Get"; an unknown code is given as its number. */
+const char *ibmad_class_name(wmem_allocator_t *scope, unsigned mgmt_class);
+const char *ibmad_attribute_name(wmem_allocator_t *scope, unsigned mgmt_class, unsigned id);
+const char *ibmad_method_name(wmem_allocator_t *scope, unsigned method);
 
 /* smp.c */
 void smp_register(void);
@@ -101,8 +105,5 @@ extern const mad_attribute sa_attributes[];
 /* perf.c */
 void perf_decode(mad_decoder *decoder);
 extern const mad_attribute perf_attributes[];
-
-/* umad.c */
-void umad_register(void);
 
 #endif

@@ -1,11 +1,11 @@
-/* What the decoders tell the fabric's state about one MAD.
+/* What the decoders tell the fabric's model about one MAD.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #ifndef RDMASHARK_FABRIC_SUMMARY_H
 #define RDMASHARK_FABRIC_SUMMARY_H
 
-#include "base/fields.h"
+#include "base/number_names.h"
 
 /* The initial path has 64 bytes, of which the first is not a hop. */
 #define MAX_HOPS 63
@@ -38,16 +38,6 @@ enum node_type {
     NODE_SWITCH,
     NODE_ROUTER
 };
-enum port_state {
-    PORT_DOWN = 1,
-    PORT_INIT,
-    PORT_ARMED,
-    PORT_ACTIVE
-};
-enum phys_state {
-    PHYS_DISABLED = 3,
-    PHYS_LINK_UP = 5
-};
 
 typedef enum {
     ROLE_NONE, /* expects no answer and is none: CM, or an RMPP acknowledgement */
@@ -62,7 +52,7 @@ typedef enum {
     SEEN_RECEIVED
 } mad_medium;
 
-/* The attributes that the state cares about, and so the member of attribute_values in use. */
+/* The attributes that the model cares about, and so the member of attribute_values in use. */
 typedef enum {
     ATTRIBUTE_OTHER,
     ATTRIBUTE_NODE_DESCRIPTION,

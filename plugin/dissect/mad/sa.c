@@ -4,9 +4,6 @@
  */
 #include "mad_decoder.h"
 
-#include "model/fabric/fabric_update.h"
-#include "model/fabric/rmpp.h"
-
 #define RMPP_HEADER_END 36U
 #define SA_HEADER_SIZE 20U
 #define DATA_OFFSET (RMPP_HEADER_END + SA_HEADER_SIZE)
@@ -153,27 +150,6 @@ void sa_decode(mad_decoder *decoder)
     layout_dissect(&sa_layout, &span, decoder->tree, NULL);
 }
 
-/* In a table, a switch's port 0 comes before the external ports that its masks govern. */
-typedef struct {
-    uint64_t lid;
-    capabilities masks;
-} last_switch;
-
-static void add_record_link(const mad_decoder *decoder, proto_tree *tree, last_switch *last)
-{
-    const port_record_values *record = &decoder->values->port_record;
-    port_reading reading = port_reading_from(&record->port);
-
-    if (record->number.number == 0) {
-        *last = (last_switch){record->lid.number, reading.own};
-        return;
-    }
-    bool governed = last->lid && last->lid == record->lid.number;
-    derived_add_link(
-        decoder->tvb, tree,
-        link_status_of(&reading, governed ? &last->masks : own_capabilities(&reading)));
-}
-
 static void decode_records(mad_decoder *decoder, field_span span, unsigned count)
 {
     const mad_summary *mad = &decoder->mad;
@@ -183,7 +159,6 @@ static void decode_records(mad_decoder *decoder, field_span span, unsigned count
         mad->kind == ATTRIBUTE_PORT_RECORD ? MAX_SHOWN_PORT_RECORDS : MAX_SHOWN_RECORDS;
     unsigned size = decoder->attribute->table->size;
     unsigned captured = tvb_captured_length(span.tvb);
-    last_switch last = {0};
 
     for (unsigned i = 0; i < count && span.offset < captured; i++, span.offset += span.length) {
         proto_tree *tree = i < shown ? decoder->tree : NULL;
@@ -193,10 +168,8 @@ static void decode_records(mad_decoder *decoder, field_span span, unsigned count
         tree = mad_add_attribute(decoder, &span, tree);
         if (span.length < size || captured - span.offset < size)
             continue;
-        if (learn)
-            fabric_note_record(mad, decoder->values);
-        if (tree && is_answer && mad->kind == ATTRIBUTE_PORT_RECORD)
-            add_record_link(decoder, tree, &last);
+        if (is_answer && mad->kind)
+            decoder->take_record(decoder, tree);
     }
     if (count > shown)
         mad_mark_over_limit(decoder, "records shown from one table", shown);
@@ -274,14 +247,12 @@ static void reassemble(mad_decoder *decoder, const field_span *span, const sa_va
     unsigned number = (unsigned)values->segment.number;
 
     decoder->remark = wmem_strdup_printf(pinfo->pool, "RMPP segment %u", number);
-    if (!PINFO_FD_VISITED(pinfo) && tvb_bytes_exist(span->tvb, DATA_OFFSET, (int)span->length))
-        rmpp_note(&decoder->mad, decoder->frame,
-                  &(rmpp_segment){number, values->flags.number & RMPP_LAST,
-                                  tvb_get_ptr(span->tvb, 0, (int)(DATA_OFFSET + span->length)) +
-                                      DATA_OFFSET,
-                                  span->length});
 
-    const rmpp_arrival *arrival = rmpp_arrival_of(pinfo->num);
+    rmpp_segment segment = {number, values->flags.number & RMPP_LAST, NULL, span->length};
+    if (tvb_bytes_exist(span->tvb, DATA_OFFSET, (int)span->length))
+        segment.data = tvb_get_ptr(span->tvb, 0, (int)(DATA_OFFSET + span->length)) + DATA_OFFSET;
+
+    const rmpp_arrival *arrival = decoder->take_segment(decoder, segment.data ? &segment : NULL);
     if (arrival)
         mark_arrival(decoder, arrival, number);
     if (!arrival || arrival->message->completed_in != pinfo->num) {

@@ -8,15 +8,6 @@ static const value_string selectors[] = {
     {0, "Greater than"}, {1, "Less than"}, {2, "Exactly"}, {3, "Best available"}, {0, NULL},
 };
 
-/* In the order in which they were assigned. */
-static const value_string rates[] = {
-    {2, "2.5 Gb/s"},  {3, "10 Gb/s"},   {4, "30 Gb/s"},    {5, "5 Gb/s"},     {6, "20 Gb/s"},
-    {7, "40 Gb/s"},   {8, "60 Gb/s"},   {9, "80 Gb/s"},    {10, "120 Gb/s"},  {11, "14 Gb/s"},
-    {12, "56 Gb/s"},  {13, "112 Gb/s"}, {14, "168 Gb/s"},  {15, "25 Gb/s"},   {16, "100 Gb/s"},
-    {17, "200 Gb/s"}, {18, "300 Gb/s"}, {19, "28 Gb/s"},   {20, "50 Gb/s"},   {21, "400 Gb/s"},
-    {22, "600 Gb/s"}, {23, "800 Gb/s"}, {24, "1200 Gb/s"}, {25, "1600 Gb/s"}, {0, NULL},
-};
-
 /* The attributes inside a record keep their own fields, so one filter finds them in an SMP too. */
 static const field_row node_record_rows[] = {
     {0, 16, "LID", "noderecord.lid", AS_DEC, KEEP(node_record_values, lid)},
@@ -57,9 +48,9 @@ static const field_row path_record_rows[] = {
     {416, 12, "QoSClass", "qos_class", AS_DEC},
     {428, 4, "SL", "sl", AS_DEC},
     {432, 2, "MTUSelector", "mtu_selector", AS_ENUM(selectors)},
-    {434, 6, "MTU", "mtu", AS_ENUM(mtu_names)},
+    {434, 6, "MTU", "mtu", AS_ENUM(ib_mtu_names)},
     {440, 2, "RateSelector", "rate_selector", AS_ENUM(selectors)},
-    {442, 6, "Rate", "rate", AS_ENUM(rates)},
+    {442, 6, "Rate", "rate", AS_ENUM(ib_rate_names)},
     {448, 2, "PacketLifeTimeSelector", "packet_life_time_selector", AS_ENUM(selectors)},
     {450, 6, "PacketLifeTime", "packet_life_time", AS_DEC},
     {456, 8, "Preference", "preference", AS_DEC},
@@ -80,11 +71,11 @@ static const field_row member_record_rows[] = {
     {256, 32, "Q_Key", "q_key", AS_HEX},
     {288, 16, "MLID", "mlid", AS_HEX},
     {304, 2, "MTUSelector", "mtu_selector", AS_ENUM(selectors)},
-    {306, 6, "MTU", "mtu", AS_ENUM(mtu_names)},
+    {306, 6, "MTU", "mtu", AS_ENUM(ib_mtu_names)},
     {312, 8, "TClass", "tclass", AS_DEC},
     {320, 16, "P_Key", "p_key", AS_HEX},
     {336, 2, "RateSelector", "rate_selector", AS_ENUM(selectors)},
-    {338, 6, "Rate", "rate", AS_ENUM(rates)},
+    {338, 6, "Rate", "rate", AS_ENUM(ib_rate_names)},
     {344, 2, "PacketLifeTimeSelector", "packet_life_time_selector", AS_ENUM(selectors)},
     {346, 6, "PacketLifeTime", "packet_life_time", AS_DEC},
     {352, 4, "SL", "sl", AS_DEC},

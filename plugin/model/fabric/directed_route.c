@@ -7,9 +7,9 @@
 #define KNOWN_ROUTE_BITS 12
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
-/* A subnet manager goes round all its switches for each block of their tables, and every hop of
- * every walk would miss the processor's cache. A collision here costs only the walk. */
-typedef struct {
+/* A cache of walks. A subnet manager goes round all its switches for each block of their tables, so
+ * without it every hop would miss the processor's cache. A collision costs only the walk. */
+typedef struct known_route {
     uint64_t path, revision;
     const fabric_node *start;
     fabric_node *node;
@@ -18,11 +18,9 @@ typedef struct {
     uint8_t hops;
 } known_route;
 
-static known_route *known_routes;
-
-void routes_reset(void)
+void routes_init(fabric_model *fabric)
 {
-    known_routes = wmem_alloc0_array(wmem_file_scope(), known_route, 1U << KNOWN_ROUTE_BITS);
+    fabric->known_routes = wmem_alloc0_array(fabric->scope, known_route, 1U << KNOWN_ROUTE_BITS);
 }
 
 /* A trap is about its sender; any other request is about the node that it goes to. */
@@ -34,38 +32,39 @@ static unsigned remote_lid(const mad_summary *mad)
     return from_subject ? mad->origin.source_lid : mad->origin.destination_lid;
 }
 
-static void go_to_lid(sighting *seen, unsigned lid, bool create)
+static void go_to_lid(mad_update *update, unsigned lid, bool create)
 {
     const fabric_port *port = NULL;
 
     if (is_unicast_lid(lid)) {
-        port = create ? lid_owner_or_new(seen, lid) : lid_owner(seen->view, lid);
-        seen->lid = (uint16_t)lid;
+        port =
+            create ? lid_owner_or_new(update, lid) : lid_owner(update->fabric, update->subnet, lid);
+        update->lid = (uint16_t)lid;
     }
-    seen->node = port ? port->node : NULL;
-    seen->entry = port && port->number ? port->number : NO_PORT;
+    update->node = port ? port->node : NULL;
+    update->entry = port && port->number ? port->number : NO_PORT;
 }
 
-static fabric_node *node_at_hop(const sighting *seen, unsigned hops)
+static fabric_node *node_at_hop(const mad_update *update, unsigned hops)
 {
-    wmem_strbuf_t *label = wmem_strbuf_new(wmem_file_scope(), "");
+    wmem_strbuf_t *label = wmem_strbuf_new(update->fabric->scope, "");
 
-    if (seen->lid)
-        wmem_strbuf_append_printf(label, "LID %u ", seen->lid);
+    if (update->lid)
+        wmem_strbuf_append_printf(label, "LID %u ", update->lid);
     wmem_strbuf_append(label, "path 0");
     for (unsigned i = 1; i <= hops; i++)
-        wmem_strbuf_append_printf(label, ",%u", seen->mad->path[i]);
+        wmem_strbuf_append_printf(label, ",%u", update->mad->path[i]);
 
-    fabric_node *node = node_new_unidentified(wmem_strbuf_finalize(label));
-    seen->frame->over_limit |= !node;
+    fabric_node *node = node_new_unidentified(update->fabric, wmem_strbuf_finalize(label));
+    update->frame->over_limit |= !node;
     return node;
 }
 
 /* Crosses one link. Returns false when the route cannot be followed. */
-static bool take_hop(sighting *seen, unsigned hop, bool create)
+static bool take_hop(mad_update *update, unsigned hop, bool create)
 {
-    fabric_node *node = seen->node;
-    unsigned number = seen->mad->path[hop];
+    fabric_node *node = update->node;
+    unsigned number = update->mad->path[hop];
 
     if (number == 0 || number == ALL_PORTS)
         return false;
@@ -74,74 +73,76 @@ static bool take_hop(sighting *seen, unsigned hop, bool create)
     if (hop > 1 && node->type != NODE_SWITCH)
         return false;
 
-    fabric_port *out = create ? node_port(node, number) : node_find_port(node, number);
+    fabric_port *out =
+        create ? node_port(update->fabric, node, number) : node_find_port(node, number);
     if (!out)
         return false;
-    seen->from = out;
-    seen->cut_off |= out->reading.state == PORT_DOWN || (node->silence && node->unanswered);
+    update->from = out;
+    update->cut_off |= out->reading.state == PORT_DOWN || (node->silent && node->unanswered);
 
-    /* NodeInfo is about to say what is there, so a stand-in would be wasted. */
+    /* NodeInfo is about to say what is there, so no unidentified node is needed. */
     bool named_now =
-        hop == seen->mad->header.hop_count.number && seen->mad->kind == ATTRIBUTE_NODE_INFO;
+        hop == update->mad->header.hop_count.number && update->mad->kind == ATTRIBUTE_NODE_INFO;
     if (!out->peer && create && !named_now) {
-        fabric_node *next = node_at_hop(seen, hop);
+        fabric_node *next = node_at_hop(update, hop);
         if (next)
-            ports_link(out, node_port(next, NO_PORT), seen->now);
+            ports_link(update->fabric, out, node_port(update->fabric, next, NO_PORT), update->now);
     }
-    seen->node = out->peer ? out->peer->node : NULL;
-    seen->entry = out->peer ? out->peer->number : NO_PORT;
+    update->node = out->peer ? out->peer->node : NULL;
+    update->entry = out->peer ? out->peer->number : NO_PORT;
     return true;
 }
 
-static void walk(sighting *seen, unsigned hops, bool create)
+static void walk(mad_update *update, unsigned hops, bool create)
 {
     for (unsigned hop = 1; hop <= hops; hop++) {
-        if (!seen->node || !take_hop(seen, hop, create)) {
-            seen->node = NULL;
-            seen->from = NULL;
+        if (!update->node || !take_hop(update, hop, create)) {
+            update->node = NULL;
+            update->from = NULL;
             return;
         }
     }
 }
 
-static void walk_or_recall(sighting *seen, unsigned hops, bool create)
+static void walk_or_recall(mad_update *update, unsigned hops, bool create)
 {
     uint64_t path = 0;
 
-    if (!seen->node || hops > sizeof path) {
-        walk(seen, hops, create);
+    if (!update->node || hops > sizeof path) {
+        walk(update, hops, create);
         return;
     }
     for (unsigned hop = 1; hop <= hops; hop++)
-        path = path << 8 | seen->mad->path[hop];
+        path = path << 8 | update->mad->path[hop];
 
-    const fabric_node *start = seen->node;
-    known_route *known = &known_routes[path * GOLDEN_RATIO >> (64 - KNOWN_ROUTE_BITS)];
+    const fabric_node *start = update->node;
+    known_route *known =
+        &update->fabric->known_routes[path * GOLDEN_RATIO >> (64 - KNOWN_ROUTE_BITS)];
     if (known->path == path && known->start == start && known->hops == hops &&
-        known->revision == fabric.revision) {
-        seen->node = known->node;
-        seen->from = known->from;
-        seen->entry = known->entry;
+        known->revision == update->fabric->revision) {
+        update->node = known->node;
+        update->from = known->from;
+        update->entry = known->entry;
         return;
     }
-    walk(seen, hops, create);
-    if (seen->node && !seen->cut_off)
-        *known = (known_route){path,       fabric.revision,       start,        seen->node,
-                               seen->from, (uint16_t)seen->entry, (uint8_t)hops};
+    walk(update, hops, create);
+    if (update->node && !update->cut_off)
+        *known = (known_route){path,         update->fabric->revision, start,        update->node,
+                               update->from, (uint16_t)update->entry,  (uint8_t)hops};
 }
 
-void route_follow(sighting *seen, bool create)
+void route_follow(mad_update *update, bool create)
 {
-    const mad_summary *mad = seen->mad;
-    fabric_view *view = seen->view;
+    const mad_summary *mad = update->mad;
+    fabric_subnet *subnet = update->subnet;
 
-    seen->node = NULL;
-    seen->from = NULL;
-    seen->entry = NO_PORT;
-    seen->lid = 0;
-    seen->cut_off = false;
+    update->node = NULL;
+    update->from = NULL;
+    update->entry = NO_PORT;
+    update->lid = 0;
+    update->cut_off = false;
     if (mad->header.mgmt_class.number != CLASS_SMP_DIRECTED) {
-        go_to_lid(seen, remote_lid(mad), create);
+        go_to_lid(update, remote_lid(mad), create);
         return;
     }
     if (!mad->path)
@@ -149,20 +150,20 @@ void route_follow(sighting *seen, bool create)
 
     /* A directed route may have a LID-routed part at either end. */
     if (is_unicast_lid(mad->header.dr_dlid.number)) {
-        go_to_lid(seen, (unsigned)mad->header.dr_dlid.number, create);
+        go_to_lid(update, (unsigned)mad->header.dr_dlid.number, create);
         return;
     }
     if (is_unicast_lid(mad->header.dr_slid.number)) {
-        go_to_lid(seen, remote_lid(mad), create);
+        go_to_lid(update, remote_lid(mad), create);
     } else {
-        if (!view->root && create)
-            view->root = node_at_hop(seen, 0);
-        seen->node = view->root = node_resolve(view->root);
+        if (!subnet->root && create)
+            subnet->root = node_at_hop(update, 0);
+        update->node = subnet->root = node_resolve(subnet->root);
     }
 
     unsigned hops = (unsigned)mad->header.hop_count.number;
     if (hops) {
-        walk_or_recall(seen, hops, create);
-        seen->lid = 0;
+        walk_or_recall(update, hops, create);
+        update->lid = 0;
     }
 }

@@ -2,67 +2,37 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "fabric.h"
+#include "learn.h"
 
 #include "base/text.h"
-#include "name_map.h"
 
 #include <inttypes.h>
 
-fabric_model fabric;
-
-/* Every MAD walks a few nodes and ports. Among the frames' state they would be spread over ten
- * times as many pages of memory. */
-static wmem_allocator_t *graph_scope;
-
-void model_close(void)
+static fabric_node *add_node(fabric_model *fabric, const char *label)
 {
-    if (graph_scope)
-        wmem_destroy_allocator(graph_scope);
-    graph_scope = NULL;
-    fabric = (fabric_model){0};
-}
+    fabric_node *node = wmem_new0(fabric->graph_scope, fabric_node);
 
-void model_reset(void)
-{
-    wmem_allocator_t *scope = wmem_file_scope();
-
-    model_close();
-    graph_scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK_FAST);
-    fabric = (fabric_model){
-        .nodes = wmem_array_new(scope, sizeof(void *)),
-        .findings = wmem_array_new(scope, sizeof(void *)),
-        .vantages = wmem_array_new(scope, sizeof(void *)),
-        .by_guid = keymap_new(scope),
-        .by_port_guid = keymap_new(scope),
-    };
-}
-
-static fabric_node *add_node(const char *label)
-{
-    fabric_node *node = wmem_new0(graph_scope, fabric_node);
-
-    node->id = wmem_array_get_count(fabric.nodes);
+    node->id = fabric_node_count(fabric);
     node->label = label;
-    wmem_array_append(fabric.nodes, (const void *)&node, 1);
+    wmem_array_append(fabric->nodes, (const void *)&node, 1);
     return node;
 }
 
-fabric_node *node_new_unidentified(char *label)
+fabric_node *node_new_unidentified(fabric_model *fabric, char *label)
 {
-    if (fabric.unidentified >= MAX_UNIDENTIFIED_NODES) {
-        wmem_free(wmem_file_scope(), label);
+    if (fabric->unidentified >= MAX_UNIDENTIFIED_NODES) {
+        wmem_free(fabric->scope, label);
         return NULL;
     }
-    fabric.unidentified++;
-    return add_node(label);
+    fabric->unidentified++;
+    return add_node(fabric, label);
 }
 
-fabric_node *node_new(uint64_t guid)
+fabric_node *node_new(fabric_model *fabric, uint64_t guid)
 {
-    const char *name = name_map_find(guid);
+    const char *name = keymap_get(fabric->names, KEY(guid));
     fabric_node *node =
-        add_node(name ? name : wmem_strdup_printf(wmem_file_scope(), "0x%016" PRIx64, guid));
+        add_node(fabric, name ? name : wmem_strdup_printf(fabric->scope, "0x%016" PRIx64, guid));
 
     node->guid = guid;
     node->identified = true;
@@ -70,20 +40,20 @@ fabric_node *node_new(uint64_t guid)
     return node;
 }
 
-static void set_description(fabric_node *node, const char *description)
+static void set_description(const fabric_model *fabric, fabric_node *node, const char *description)
 {
     node->description = description;
-    if (description[0] && !(node->identified && name_map_find(node->guid)))
+    if (description[0] && !(node->identified && keymap_get(fabric->names, KEY(node->guid))))
         node->label = node->name = description;
 }
 
-void node_describe(fabric_node *node, const field_value *description)
+void node_describe(fabric_model *fabric, fabric_node *node, const field_value *description)
 {
     char *text = text_from_bytes(NULL, description->bytes, description->length);
 
     /* Earlier frames keep pointing at the old text. */
     if (!node->description || strcmp(text, node->description) != 0)
-        set_description(node, wmem_strdup(wmem_file_scope(), text));
+        set_description(fabric, node, wmem_strdup(fabric->scope, text));
     wmem_free(NULL, text);
 }
 
@@ -93,7 +63,7 @@ fabric_node *node_resolve(fabric_node *node)
 }
 
 /* Where the port is in the node's list, or where it belongs. */
-static unsigned port_place(const fabric_node *node, unsigned number)
+static unsigned port_index(const fabric_node *node, unsigned number)
 {
     unsigned low = 0;
     unsigned high = node->ports_used;
@@ -112,38 +82,40 @@ static unsigned port_place(const fabric_node *node, unsigned number)
 
 fabric_port *node_find_port(const fabric_node *node, unsigned number)
 {
-    unsigned place = port_place(node, number);
+    unsigned index = port_index(node, number);
 
-    return place < node->ports_used && node->ports[place]->number == number ? node->ports[place]
+    return index < node->ports_used && node->ports[index]->number == number ? node->ports[index]
                                                                             : NULL;
 }
 
-static fabric_port *insert_port(fabric_node *node, fabric_port *port)
+static fabric_port *insert_port(fabric_model *fabric, fabric_node *node, fabric_port *port)
 {
-    unsigned place = port_place(node, port->number);
+    unsigned index = port_index(node, port->number);
     unsigned used = node->ports_used++;
 
     /* The list is full whenever its length is a power of two. */
     if ((used & (used - 1)) == 0)
-        node->ports = wmem_realloc(graph_scope, node->ports, MAX(used * 2, 1) * sizeof(void *));
-    memmove(node->ports + place + 1, node->ports + place, (used - place) * sizeof(void *));
-    node->ports[place] = port;
+        node->ports =
+            wmem_realloc(fabric->graph_scope, node->ports, MAX(used * 2, 1) * sizeof(void *));
+    memmove(node->ports + index + 1, node->ports + index, (used - index) * sizeof(void *));
+    node->ports[index] = port;
     port->node = node;
     return port;
 }
 
-fabric_port *node_port(fabric_node *node, unsigned number)
+fabric_port *node_port(fabric_model *fabric, fabric_node *node, unsigned number)
 {
     fabric_port *port = node_find_port(node, number);
 
     if (port)
         return port;
-    port = wmem_new0(graph_scope, fabric_port);
+    port = wmem_new0(fabric->graph_scope, fabric_port);
     port->number = (uint16_t)number;
-    return insert_port(node, port);
+    port->id = fabric->port_count++;
+    return insert_port(fabric, node, port);
 }
 
-static void merge_port(fabric_port *from, fabric_port *into)
+static void merge_port(const mad_update *update, fabric_port *from, fabric_port *into)
 {
     if (!into->peer && from->peer) {
         into->peer = from->peer;
@@ -155,17 +127,19 @@ static void merge_port(fabric_port *from, fabric_port *into)
         if (!into->counters[i])
             into->counters[i] = from->counters[i];
     }
-    for (size_t kind = 0; kind < FABRIC_FINDING_KINDS; kind++) {
-        if (!into->open[kind])
-            into->open[kind] = from->open[kind];
-    }
+    if (!into->lid_clash)
+        into->lid_clash = from->lid_clash;
+    into->silent_behind |= from->silent_behind;
     /* The table of LIDs may still point here. */
     from->node = into->node;
     from->lid_settled = false;
+    change_add(update, &(fabric_change){CHANGE_PORT_MERGED, from, .other = into});
 }
 
-void node_merge(fabric_node *from, fabric_node *into)
+void node_merge(const mad_update *update, fabric_node *from, fabric_node *into)
 {
+    fabric_model *fabric = update->fabric;
+
     for (unsigned i = 0; i < from->ports_used; i++) {
         fabric_port *port = from->ports[i];
 
@@ -174,39 +148,38 @@ void node_merge(fabric_node *from, fabric_node *into)
 
         fabric_port *known = node_find_port(into, port->number);
         if (known)
-            merge_port(port, known);
+            merge_port(update, port, known);
         else if (port->number != NO_PORT)
-            insert_port(into, port);
+            insert_port(fabric, into, port);
         else
             port->node = into;
     }
     if (from->description && !into->description)
-        set_description(into, from->description);
+        set_description(fabric, into, from->description);
     from->ports_used = 0;
     from->same_as = into;
-    fabric.unidentified--;
-    fabric.revision++;
+    fabric->unidentified--;
+    fabric->revision++;
 }
 
-/* An unidentified node may be a second name for any other, so its links are only signposts:
- * they are never taken away, and never displace a link between identified nodes. */
-static void point_at(fabric_port *port, fabric_port *peer, moment now)
+/* An unidentified node may be a second name for any other, so its links serve only to follow
+ * routes. They are never taken away, and never displace a link between identified nodes. */
+static void point_at(fabric_model *fabric, fabric_port *port, fabric_port *peer, moment now)
 {
     fabric_port *old = port->peer;
 
     if (old && old != peer && old->peer == port && old->node->identified)
         old->peer = NULL;
-    fabric.revision += old != peer;
-    port->judged &= old == peer;
+    fabric->revision += old != peer;
     port->peer = peer;
     port->linked = now;
 }
 
-void ports_link(fabric_port *from, fabric_port *to, moment now)
+void ports_link(fabric_model *fabric, fabric_port *from, fabric_port *to, moment now)
 {
-    point_at(from, to, now);
+    point_at(fabric, from, to, now);
     if (from->node->identified || !to->peer || !to->peer->node->identified)
-        point_at(to, from, now);
+        point_at(fabric, to, from, now);
 }
 
 fabric_port *port_peer(const fabric_port *port)

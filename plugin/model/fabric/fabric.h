@@ -2,8 +2,8 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_FABRIC_MODEL_H
-#define RDMASHARK_FABRIC_MODEL_H
+#ifndef RDMASHARK_FABRIC_H
+#define RDMASHARK_FABRIC_H
 
 #include "base/keymap.h"
 #include "speed_rules.h"
@@ -15,25 +15,6 @@
 #define ALL_PORTS 255
 #define NO_PORT 256
 
-/* Worst first. */
-typedef enum {
-    FINDING_DUPLICATE_GUID,
-    FINDING_DUPLICATE_LID,
-    FINDING_MULTIPLE_MASTERS,
-    FINDING_UNRESPONSIVE,
-    FINDING_DOWN,
-    FINDING_STUCK,
-    FINDING_DEGRADED,
-    FINDING_MTU_MISMATCH,
-    FINDING_CHANGED,
-    FINDING_RISING,
-    FINDING_SATURATED,
-    FINDING_LIMITED,
-    FINDING_SPEED_NOT_ADVERTISED,
-    FABRIC_FINDING_KINDS,
-} fabric_finding_kind;
-
-typedef struct fabric_finding fabric_finding;
 typedef struct fabric_node fabric_node;
 typedef struct fabric_port fabric_port;
 
@@ -50,29 +31,30 @@ struct fabric_port {
     uint8_t answered_as; /* port 0 of a node of unknown type: the port that it seems to be */
     bool from_sa;        /* the reading is the subnet administrator's copy */
     bool mlnx_read;
-    bool lid_settled;
-    bool judged; /* its link's speed and width have been, and nothing has changed since */
+    bool lid_settled;   /* it is in service, and its LID is not being changed */
+    bool silent_behind; /* its link is up, and no node has answered through it */
+    uint32_t id;        /* below fabric_model.port_count, and never used again */
     port_reading reading;
     moment read, linked;
     uint32_t reader; /* the requester that made the last reading */
     uint32_t readings;
-    uint32_t changed_in; /* the last reading that differed from the one before */
-    moment waiting;      /* the first reading in Init or Armed */
+    uint32_t changed_in; /* the last reading whose speed or width differed from the one before */
+    moment waiting;      /* the first of a run of readings in Init or Armed */
+    struct lid_clash *lid_clash;
     struct counter_history *counters[2];
-    fabric_finding *open[FABRIC_FINDING_KINDS];
 };
 
-/* What walking a route reads comes first. */
+/* Every MAD walks a route, so the members that a walk reads come first and share a cache line. */
 struct fabric_node {
     fabric_port **ports; /* by rising number */
     uint16_t ports_used;
     uint8_t type;
-    bool identified;
+    bool identified;     /* its GUID is known */
     unsigned unanswered; /* requests since `answered_in` */
-    fabric_finding *silence;
-    const char *name; /* from the name map or the description; NULL when neither is known */
+    bool silent;         /* it has stopped answering at some time */
+    const char *name;    /* from the name map or the description; NULL when neither is known */
     uint32_t answered_in;
-    uint32_t id; /* its place in fabric.nodes */
+    uint32_t id; /* its index in fabric_model.nodes */
     int64_t first_asked;
     fabric_node *same_as; /* the node that this one turned out to be */
     uint64_t guid;
@@ -81,43 +63,58 @@ struct fabric_node {
     const char *label;       /* the name, or failing that the GUID, route or LID */
 };
 
-typedef struct {
-    wmem_array_t *nodes;    /* of fabric_node *, in order of appearance */
-    wmem_array_t *findings; /* of finding * */
-    wmem_array_t *vantages; /* of vantage * */
+typedef struct fabric_model {
+    wmem_allocator_t *scope;       /* of everything in the model but nodes and ports */
+    wmem_allocator_t *graph_scope; /* keeps those close together, for the sake of walks */
+    wmem_array_t *nodes;           /* of fabric_node *, in order of appearance */
+    wmem_array_t *capture_points;  /* of capture_point * */
     keymap *by_guid, *by_port_guid;
+    keymap *names; /* the user's node name map */
+    uint32_t port_count;
     unsigned unidentified;
     uint64_t revision; /* rises whenever a route may have come to end elsewhere, or be cut off */
     unsigned mads, sm_answers, mixed_mads, cut_mads;
+
+    /* Each of these belongs to the file that declares its type. */
+    struct frame_pages *frames;
+    struct subnet_index *subnets;
+    struct transaction_table *transactions;
+    struct known_route *known_routes;
+    struct rmpp_table *rmpp;
+    keymap *lid_owners;
+    GArray *changes;
 } fabric_model;
 
-/* Lasts as long as the open file. */
-extern fabric_model fabric;
+static inline unsigned fabric_node_count(const fabric_model *fabric)
+{
+    return wmem_array_get_count(fabric->nodes);
+}
 
-void model_reset(void);
-void model_close(void);
+/* One whose `same_as` is set has been merged into another, and has no ports. */
+static inline fabric_node *fabric_node_at(const fabric_model *fabric, unsigned id)
+{
+    return *(fabric_node **)wmem_array_index(fabric->nodes, id);
+}
 
 /* Takes over `label`. NULL past MAX_UNIDENTIFIED_NODES. */
-fabric_node *node_new_unidentified(char *label);
-fabric_node *node_new(uint64_t guid);
-void node_describe(fabric_node *node, const field_value *description);
-/* Moves what is known of an unidentified node to the node that it is. */
-void node_merge(fabric_node *from, fabric_node *into);
+fabric_node *node_new_unidentified(fabric_model *fabric, char *label);
+fabric_node *node_new(fabric_model *fabric, uint64_t guid);
+void node_describe(fabric_model *fabric, fabric_node *node, const field_value *description);
+/* The node that this one turned out to be, or itself. Takes NULL. */
 fabric_node *node_resolve(fabric_node *node);
 
 fabric_port *node_find_port(const fabric_node *node, unsigned number);
-fabric_port *node_port(fabric_node *node, unsigned number);
+/* Adds the port if the node lacks it. */
+fabric_port *node_port(fabric_model *fabric, fabric_node *node, unsigned number);
 
 /* A route leaves by `from` and arrives by `to`. */
-void ports_link(fabric_port *from, fabric_port *to, moment now);
+void ports_link(fabric_model *fabric, fabric_port *from, fabric_port *to, moment now);
 /* The other end, unless the link has gone down. */
 fabric_port *port_peer(const fabric_port *port);
 
 /* The masks that govern the port; NULL when they are not known. */
 const capabilities *port_capabilities(const fabric_port *port);
 link_status port_status(const fabric_port *port);
-/* How often the error counters were read. */
-unsigned port_counter_readings(const fabric_port *port);
 /* The number of the physical port that this is, or NO_PORT. */
 unsigned port_physical_number(const fabric_port *port);
 

@@ -5,92 +5,87 @@
 #include "fabric_update.h"
 
 #include "learn.h"
-#include "name_map.h"
-#include "rmpp.h"
 
-static sighting latest;
-
-void fabric_reset(const char *name_map_path)
+fabric_model *fabric_new(wmem_allocator_t *scope, keymap *names)
 {
-    name_map_load(name_map_path);
-    model_reset();
-    frames_reset();
-    views_reset();
-    transactions_reset();
-    routes_reset();
-    lids_reset();
-    rmpp_reset();
-    latest = (sighting){0};
+    fabric_model *fabric = wmem_new(scope, fabric_model);
+
+    *fabric = (fabric_model){
+        .scope = scope,
+        .graph_scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK_FAST),
+        .nodes = wmem_array_new(scope, sizeof(void *)),
+        .capture_points = wmem_array_new(scope, sizeof(void *)),
+        .by_guid = keymap_new(scope),
+        .by_port_guid = keymap_new(scope),
+        .names = names,
+        .lid_owners = keymap_new(scope),
+        .changes = g_array_new(false, false, sizeof(fabric_change)),
+    };
+    frames_init(fabric);
+    subnets_init(fabric);
+    transactions_init(fabric);
+    routes_init(fabric);
+    rmpp_init(fabric);
+    return fabric;
 }
 
-void fabric_close(void)
+void fabric_free(fabric_model *fabric)
 {
-    model_close();
-    frames_reset();
+    wmem_destroy_allocator(fabric->graph_scope);
+    g_array_unref(fabric->changes);
 }
 
-static void learn_from_node(sighting *seen)
+/* What is known of the fabric beyond its nodes and links. */
+static void learn_subjects(const mad_update *update)
 {
-    switch (seen->mad->kind) {
-    case ATTRIBUTE_NODE_DESCRIPTION:
-        node_describe(seen->node, &seen->mad->values->node.description);
-        break;
-    case ATTRIBUTE_MLNX_PORT_INFO:
-        learn_mlnx_port_info(seen);
-        break;
-    case ATTRIBUTE_COUNTERS:
-    case ATTRIBUTE_COUNTERS_EXTENDED:
-        learn_counters(seen);
-        break;
-    default:
-        break;
-    }
+    learn_counters(update);
+    learn_managers(update);
 }
 
-/* Only these are worth a node that has no GUID. */
+/* Whether the answer tells enough to be worth adding a node that has no GUID. */
 static bool teaches(const mad_summary *mad)
 {
     return mad->values && mad->kind != ATTRIBUTE_OTHER && mad->kind != ATTRIBUTE_PKEY_TABLE &&
            mad->kind != ATTRIBUTE_PERF_CLASS_INFO;
 }
 
-static void note_response(sighting *seen, const transaction *request)
+static void note_response(mad_update *update, const transaction *request)
 {
-    const mad_summary *mad = seen->mad;
+    const mad_summary *mad = update->mad;
 
     if (mad->values && mad->kind == ATTRIBUTE_NODE_INFO)
-        learn_node_info(seen);
+        learn_node_info(update);
     else
-        route_follow(seen, teaches(mad));
-    if (mad->values && mad->kind == ATTRIBUTE_SWITCH_INFO && seen->node && !seen->node->type)
-        seen->node->type = NODE_SWITCH;
-    seen->frame->port = (uint16_t)port_described(seen);
+        route_follow(update, teaches(mad));
+    if (mad->values && mad->kind == ATTRIBUTE_SWITCH_INFO && update->node && !update->node->type)
+        update->node->type = NODE_SWITCH;
+    update->frame->port = (uint16_t)port_described(update);
 
     if (mad->values && mad->kind == ATTRIBUTE_PORT_INFO)
-        learn_port_info(seen);
-    else if (mad->values && mad->kind == ATTRIBUTE_SM_INFO)
-        learn_sm_info(seen);
-    else if (mad->values && seen->node)
-        learn_from_node(seen);
-    note_answer(seen, request);
+        learn_port_info(update);
+    else if (mad->values && update->node && mad->kind == ATTRIBUTE_NODE_DESCRIPTION)
+        node_describe(update->fabric, update->node, &mad->values->node.description);
+    else if (mad->values && update->node && mad->kind == ATTRIBUTE_MLNX_PORT_INFO)
+        learn_mlnx_port_info(update);
+    learn_answer(update, request);
 }
 
-static void note_request(sighting *seen, transaction *request)
+static void note_request(mad_update *update, transaction *request)
 {
-    route_follow(seen, false);
-    request->node = seen->node;
-    request->from = seen->from;
-    request->entry = seen->entry;
-    request->cut_off = seen->cut_off;
-    seen->frame->port = (uint16_t)(request->port = port_described(seen));
-    check_silence(seen, request);
+    route_follow(update, false);
+    request->node = update->node;
+    request->from = update->from;
+    request->entry = update->entry;
+    request->cut_off = update->cut_off;
+    update->frame->port = (uint16_t)(request->port = port_described(update));
+    learn_silence(update, request);
 }
 
-static void note_timeout(sighting *seen, transaction *request)
+static void note_timeout(mad_update *update, transaction *request)
 {
-    seen->node = node_resolve(request->node);
-    seen->frame->port = (uint16_t)request->port;
-    check_silence(seen, request);
+    update->node = node_resolve(request->node);
+    update->frame->port = (uint16_t)request->port;
+    learn_silence(update, request);
 }
 
 /* Another port asked the recorded one, so the MAD's route says nothing of the fabric from here. */
@@ -102,75 +97,95 @@ static bool is_about_recorder(const mad_summary *mad)
 }
 
 /* Only a subnet manager writes to ports, or reads P_Key tables in the course of a sweep. */
-static bool shows_manager(const sighting *seen)
+static bool shows_manager(const mad_update *update)
 {
-    const mad_summary *mad = seen->mad;
+    const mad_summary *mad = update->mad;
 
     return is_smp(mad) &&
            (mad->header.method.number == METHOD_SET || mad->kind == ATTRIBUTE_PKEY_TABLE);
 }
 
-static void note_subject(sighting *seen, transaction *request)
+static void note_subject(mad_update *update, transaction *request)
 {
-    const mad_summary *mad = seen->mad;
+    const mad_summary *mad = update->mad;
 
-    if (is_about_recorder(mad)) {
-        seen->node = node_resolve(seen->view->root);
-        if (mad->role == ROLE_RESPONSE && mad->kind == ATTRIBUTE_SM_INFO && mad->values)
-            learn_sm_info(seen);
+    if (update->served) {
+        update->node = node_resolve(update->subnet->root);
         return;
     }
-    seen->asker->is_manager |= shows_manager(seen);
+    update->asker->is_manager |= shows_manager(update);
     if (mad->role == ROLE_RESPONSE)
-        note_response(seen, request);
+        note_response(update, request);
     else if (request && mad->role == ROLE_REQUEST)
-        note_request(seen, request);
+        note_request(update, request);
     else if (request)
-        note_timeout(seen, request);
+        note_timeout(update, request);
 }
 
-void fabric_note(const mad_summary *mad, frame_state *frame)
+static void note_in_subnet(mad_update *update, transaction *request)
 {
-    sighting *seen = &latest;
-    vantage *place = vantage_of(mad);
+    mad_frame *frame = update->frame;
 
-    *seen =
-        (sighting){.mad = mad, .now = {mad->frame, mad->time}, .frame = frame, .entry = NO_PORT};
-    fabric.mads += !frame->noted;
-    *frame = (frame_state){.noted = true, .port = NO_PORT, .vantage = place->id};
-    fabric.cut_mads += mad->cut_short;
+    /* The administrator answers for other nodes, so naming its own would mislead. */
+    if (update->mad->header.mgmt_class.number != CLASS_SA)
+        note_subject(update, request);
+    learn_subjects(update);
+    if (update->node) {
+        frame->node = update->node;
+        frame->name = update->node->name;
+        frame->identified = update->node->identified;
+    }
+}
+
+void fabric_note(fabric_model *fabric, const mad_summary *mad, mad_update *update)
+{
+    mad_frame *frame = mad_frame_add(fabric, mad->frame);
+    capture_point *point = capture_point_of(fabric, mad);
+
+    *update = (mad_update){fabric,
+                           mad,
+                           .now = {mad->frame, mad->time},
+                           .frame = frame,
+                           .served = is_about_recorder(mad),
+                           .entry = NO_PORT};
+    g_array_set_size(fabric->changes, 0);
+    fabric->mads += !frame->noted;
+    *frame = (mad_frame){.noted = true, .port = NO_PORT, .capture_point = point->id};
+    fabric->cut_mads += mad->cut_short;
     if (mad->role == ROLE_NONE)
         return;
 
-    transaction *request = transaction_note(seen, place);
-    seen->asker = request ? request->asker : requester_of(place, mad);
-    seen->view = view_of(seen->asker, mad);
-    if (!seen->view) {
-        fabric.mixed_mads++;
-        if (mad->role == ROLE_RESPONSE && mad->kind == ATTRIBUTE_PORT_INFO && mad->values)
-            learn_port_info(seen);
-        return;
-    }
-    /* The administrator answers for other nodes: its own would mislead. */
-    if (mad->header.mgmt_class.number == CLASS_SA)
-        return;
+    transaction *request = transaction_note(update, point);
+    requester *asker = update->asker = request ? request->asker : requester_of(fabric, point, mad);
+    bool was_manager = asker->is_manager, was_misplaced = asker->misplaced;
 
-    note_subject(seen, request);
-    if (seen->node) {
-        frame->node = seen->node;
-        frame->name = seen->node->name;
-        frame->identified = seen->node->identified;
+    update->subnet = subnet_of(fabric, asker, mad);
+    if (update->subnet) {
+        note_in_subnet(update, request);
+    } else {
+        fabric->mixed_mads++;
+        if (mad->role == ROLE_RESPONSE && mad->kind == ATTRIBUTE_PORT_INFO && mad->values)
+            learn_port_info(update);
     }
+    if (asker->is_manager && !was_manager)
+        change_add(update, &(fabric_change){.kind = CHANGE_MANAGER_FOUND});
+    if (asker->misplaced && !was_misplaced)
+        change_add(update, &(fabric_change){.kind = CHANGE_MISPLACED});
 }
 
-void fabric_note_record(const mad_summary *mad, const attribute_values *record)
+void fabric_note_record(mad_update *update, const attribute_values *record)
 {
-    if (!latest.view || latest.now.frame != mad->frame)
+    attribute_kind kind = update->mad->kind;
+
+    g_array_set_size(update->fabric->changes, 0);
+    update->record = record;
+    if (!update->subnet)
         return;
-    if (mad->kind == ATTRIBUTE_NODE_RECORD)
-        learn_node_record(&latest, &record->node_record);
-    else if (mad->kind == ATTRIBUTE_PORT_RECORD)
-        learn_port_record(&latest, &record->port_record);
-    else if (mad->kind == ATTRIBUTE_LINK_RECORD)
-        learn_link_record(&latest, &record->link_record);
+    if (kind == ATTRIBUTE_NODE_RECORD)
+        learn_node_record(update, &record->node_record);
+    else if (kind == ATTRIBUTE_PORT_RECORD)
+        learn_port_record(update, &record->port_record);
+    else if (kind == ATTRIBUTE_LINK_RECORD)
+        learn_link_record(update, &record->link_record);
+    learn_subjects(update);
 }

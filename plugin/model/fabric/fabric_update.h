@@ -1,20 +1,20 @@
-/* The way in to the state: transactions, the fabric and its findings.
+/* The way in to the fabric's model.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_FABRIC_FABRIC_H
-#define RDMASHARK_FABRIC_FABRIC_H
+#ifndef RDMASHARK_FABRIC_UPDATE_H
+#define RDMASHARK_FABRIC_UPDATE_H
 
-#include "checks/fabric/fabric_findings.h"
-#include "mad_frames.h"
+#include "mad_update.h"
 
-/* Forgets everything, for a new file or a new first pass. */
-void fabric_reset(const char *name_map_path);
-void fabric_close(void);
+/* `names` is from name_map_load(). */
+fabric_model *fabric_new(wmem_allocator_t *scope, keymap *names);
+/* Frees what is not in its scope. */
+void fabric_free(fabric_model *fabric);
 
-/* Takes in a MAD with a whole header, once, on the first pass. */
-void fabric_note(const mad_summary *mad, frame_state *frame);
-/* Takes in a record of the SA answer that was noted last. */
-void fabric_note_record(const mad_summary *mad, const attribute_values *record);
+/* Takes in a MAD with a whole header, once, on the first pass, and fills in `update`. */
+void fabric_note(fabric_model *fabric, const mad_summary *mad, mad_update *update);
+/* Takes in one record of the SA answer that `update` is about, and replaces its changes. */
+void fabric_note_record(mad_update *update, const attribute_values *record);
 
 #endif

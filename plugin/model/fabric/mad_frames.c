@@ -3,44 +3,55 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "mad_frames.h"
+#include "learn.h"
 
 #include <string.h>
 
 #define PAGE_FRAMES 64U
 
-G_STATIC_ASSERT(sizeof(frame_state) <= 56);
+G_STATIC_ASSERT(sizeof(mad_frame) <= 48);
 
-static frame_state **pages;
-static size_t page_count;
+typedef struct frame_pages {
+    mad_frame **pages;
+    size_t count;
+} frame_pages;
 
-void frames_reset(void)
+void frames_init(fabric_model *fabric)
 {
-    pages = NULL;
-    page_count = 0;
+    fabric->frames = wmem_new0(fabric->scope, frame_pages);
 }
 
-frame_state *frame_state_of(uint32_t frame)
+mad_frame *mad_frame_add(fabric_model *fabric, uint32_t frame)
 {
+    frame_pages *all = fabric->frames;
     size_t page = frame / PAGE_FRAMES;
 
-    if (page >= page_count) {
+    if (page >= all->count) {
         size_t count = 2 * page + 1;
-        pages = wmem_realloc(wmem_file_scope(), pages, count * sizeof(void *));
-        memset(pages + page_count, 0, (count - page_count) * sizeof(void *));
-        page_count = count;
+        all->pages = wmem_realloc(fabric->scope, all->pages, count * sizeof(void *));
+        memset(all->pages + all->count, 0, (count - all->count) * sizeof(void *));
+        all->count = count;
     }
-    if (!pages[page])
-        pages[page] = wmem_alloc0_array(wmem_file_scope(), frame_state, PAGE_FRAMES);
-    return &pages[page][frame % PAGE_FRAMES];
+    if (!all->pages[page])
+        all->pages[page] = wmem_alloc0_array(fabric->scope, mad_frame, PAGE_FRAMES);
+    return &all->pages[page][frame % PAGE_FRAMES];
 }
 
-const char *frame_node_name(const frame_state *frame)
+const mad_frame *mad_frame_of(const fabric_model *fabric, uint32_t frame)
+{
+    static const mad_frame none;
+    const frame_pages *all = fabric->frames;
+    size_t page = frame / PAGE_FRAMES;
+
+    return page < all->count && all->pages[page] ? &all->pages[page][frame % PAGE_FRAMES] : &none;
+}
+
+const char *frame_node_name(const mad_frame *frame)
 {
     return frame->name || !frame->identified ? frame->name : frame->node->name;
 }
 
-uint32_t frame_response(const frame_state *request)
+uint32_t frame_response(const fabric_model *fabric, const mad_frame *request)
 {
-    return request->first_try ? frame_state_of(request->first_try)->partner : 0;
+    return request->first_try ? mad_frame_of(fabric, request->first_try)->partner : 0;
 }

@@ -4,7 +4,6 @@
  */
 #include "name_map.h"
 
-#include "base/keymap.h"
 #include "base/text.h"
 
 #include <wsutil/report_message.h>
@@ -16,10 +15,8 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static keymap *names;
-
 /* Returns what is wrong with the line, or NULL. */
-static const char *read_line(char *line)
+static const char *read_line(wmem_allocator_t *scope, keymap *names, char *line)
 {
     char *name;
 
@@ -47,18 +44,17 @@ static const char *read_line(char *line)
 
     /* As in infiniband-diags, the first line for a GUID wins. */
     if (!keymap_get(names, KEY(guid)))
-        keymap_put(names, KEY(guid),
-                   text_from_bytes(wmem_file_scope(), (const uint8_t *)name, strlen(name)));
+        keymap_put(names, KEY(guid), text_from_bytes(scope, (const uint8_t *)name, strlen(name)));
     return NULL;
 }
 
-static void read_lines(const char *path, const char *text)
+static void read_lines(wmem_allocator_t *scope, keymap *names, const char *path, const char *text)
 {
     char **lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
     unsigned complaints = 0;
 
     for (unsigned i = 0; lines[i]; i++) {
-        const char *fault = read_line(lines[i]);
+        const char *fault = read_line(scope, names, lines[i]);
         if (fault && complaints++ < MAX_COMPLAINTS)
             report_failure("Node name map %s, line %u is ignored: %s. A line reads: "
                            "0x0002c90300a1b2c0 \"leaf01\"",
@@ -70,29 +66,25 @@ static void read_lines(const char *path, const char *text)
     g_strfreev(lines);
 }
 
-void name_map_load(const char *path)
+keymap *name_map_load(wmem_allocator_t *scope, const char *path)
 {
     char *text;
     gsize length;
     GError *error = NULL;
+    keymap *names = keymap_new(scope);
 
-    names = keymap_new(wmem_file_scope());
     if (!path || !path[0])
-        return;
+        return names;
     if (!g_file_get_contents(path, &text, &length, &error)) {
         report_failure("Node name map: %s", error->message);
         g_error_free(error);
-        return;
+        return names;
     }
     if (strlen(text) != length)
         report_failure("Node name map %s is ignored: it holds NUL bytes. Save it as UTF-8 text.",
                        path);
     else
-        read_lines(path, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0));
+        read_lines(scope, names, path, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? 3 : 0));
     g_free(text);
-}
-
-const char *name_map_find(uint64_t guid)
-{
-    return keymap_get(names, KEY(guid));
+    return names;
 }

@@ -5,10 +5,9 @@
 #ifndef RDMASHARK_FABRIC_NAME_MAP_H
 #define RDMASHARK_FABRIC_NAME_MAP_H
 
-#include "base/compat.h"
+#include "base/keymap.h"
 
-/* Reads the names for the open file, and tells the user of bad lines. "" gives no names. */
-void name_map_load(const char *path);
-const char *name_map_find(uint64_t guid);
+/* Returns the names by GUID, and tells the user of bad lines. "" gives no names. */
+keymap *name_map_load(wmem_allocator_t *scope, const char *path);
 
 #endif

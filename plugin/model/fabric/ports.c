@@ -4,20 +4,18 @@
  */
 #include "learn.h"
 
-#include <string.h>
-
 #define CAP_IS_SM (1U << 1)
 /* The top bits of PortInfo's modifier say what the subnet manager supports. */
 #define MODIFIER_PORT 0x3fffffffU
 
-static bool is_switch(const sighting *seen)
+static bool is_switch(const mad_update *update)
 {
-    return seen->node && seen->node->type == NODE_SWITCH;
+    return update->node && update->node->type == NODE_SWITCH;
 }
 
-static bool is_end_node(const sighting *seen)
+static bool is_end_node(const mad_update *update)
 {
-    return seen->node && seen->node->type != NODE_UNKNOWN && !is_switch(seen);
+    return update->node && update->node->type != NODE_UNKNOWN && !is_switch(update);
 }
 
 static unsigned port_asked_for(const mad_summary *mad)
@@ -37,38 +35,17 @@ static unsigned port_asked_for(const mad_summary *mad)
     }
 }
 
-unsigned port_described(const sighting *seen)
+unsigned port_described(const mad_update *update)
 {
-    unsigned number = port_asked_for(seen->mad);
+    unsigned number = port_asked_for(update->mad);
 
-    if (number != 0 || is_switch(seen))
+    if (number != 0 || is_switch(update))
         return number;
     /* On an adapter, 0 stands for the port that the MAD arrives by. */
-    return is_end_node(seen) ? seen->entry : NO_PORT;
+    return is_end_node(update) ? update->entry : NO_PORT;
 }
 
-static bool same_codes(link_codes a, link_codes b)
-{
-    return memcmp(&a, &b, sizeof a) == 0;
-}
-
-/* A bring-up reads each port several times, and mostly only its state differs. */
-static void reopen_judgement(fabric_port *port, const port_reading *before)
-{
-    const port_reading *now = &port->reading;
-    const fabric_node *node = port->node;
-
-    if (before->own.mask != now->own.mask || before->own.mask2 != now->own.mask2) {
-        for (unsigned i = 0; i < node->ports_used; i++)
-            node->ports[i]->judged = false;
-    }
-    port->judged &= before->state > PORT_DOWN && now->state > PORT_DOWN &&
-                    same_codes(before->active, now->active) &&
-                    same_codes(before->enabled, now->enabled) &&
-                    same_codes(before->supported, now->supported);
-}
-
-static void store_reading(const sighting *seen, fabric_port *port, port_reading reading)
+static void store_reading(const mad_update *update, fabric_port *port, port_reading reading)
 {
     /* MlnxExtPortInfo holds until it is read again. */
     reading.active.mlnx = port->reading.active.mlnx;
@@ -79,122 +56,131 @@ static void store_reading(const sighting *seen, fabric_port *port, port_reading 
     bool is_link = port_physical_number(port) != NO_PORT;
 
     port->reading = reading;
-    reopen_judgement(port, &before);
-    fabric.revision += reading.state == PORT_DOWN && port->peer;
+    update->fabric->revision += reading.state == PORT_DOWN && port->peer;
     if (is_link && port->readings && !port->from_sa)
-        check_port_history(seen, port, &before);
-    port->read = seen->now;
-    port->reader = seen->asker->id;
+        learn_link_history(update, port, &before);
+    port->read = update->now;
+    port->reader = update->asker->id;
     port->readings++;
     if (port->node->type != NODE_SWITCH || port->number == 0)
-        lid_claim(seen, port, &before);
-    if (is_link)
-        check_link(seen, port);
+        lid_claim(update, port, &before);
+    change_add(update, &(fabric_change){CHANGE_PORT_READ, port, .before = before});
 }
 
 /* With no route in the frame, or past a limit, the attribute still says something by itself. */
-static void describe_alone(const sighting *seen, const port_reading *reading, unsigned number)
+static void describe_alone(const mad_update *update, const port_reading *reading, unsigned number)
 {
     if (number == 0 && looks_like_switch_port0(reading))
         return;
-    seen->frame->port = (uint16_t)(number ? number : seen->mad->values->port.local_port.number);
-    seen->frame->link = link_status_of(reading, own_capabilities(reading));
-    seen->frame->has_status = true;
+    update->frame->port = (uint16_t)(number ? number : update->mad->values->port.local_port.number);
+    update->frame->link = link_status_of(reading, own_capabilities(reading));
+    update->frame->has_status = true;
 }
 
 /* PortInfo also says which port the route arrived by. */
-static void learn_entry(sighting *seen, unsigned local_port)
+static void learn_entry(mad_update *update, unsigned local_port)
 {
-    if (!seen->from || local_port == 0 || local_port == ALL_PORTS || seen->entry == local_port)
+    if (!update->from || local_port == 0 || local_port == ALL_PORTS || update->entry == local_port)
         return;
-    if (seen->entry != NO_PORT) {
-        fabric_view *own = requester_disagrees(seen->asker);
+    if (update->entry != NO_PORT) {
+        fabric_subnet *own = requester_disagrees(update->fabric, update->asker);
         if (!own)
             return;
-        seen->view = own;
-        route_follow(seen, true);
+        update->subnet = own;
+        route_follow(update, true);
     }
-    if (seen->node && seen->from)
-        ports_link(seen->from, node_port(seen->node, local_port), seen->now);
-    seen->entry = local_port;
+    if (update->node && update->from)
+        ports_link(update->fabric, update->from,
+                   node_port(update->fabric, update->node, local_port), update->now);
+    update->entry = local_port;
 }
 
-static fabric_port *port_answering(const sighting *seen, const port_reading *reading,
+static fabric_port *port_answering(const mad_update *update, const port_reading *reading,
                                    unsigned number, unsigned local_port)
 {
-    fabric_node *node = seen->node;
+    fabric_node *node = update->node;
 
     if (node->type == NODE_UNKNOWN && (number ? !reading->own.mask : !local_port))
         node->type = NODE_SWITCH;
-    if (number == 0 && is_end_node(seen))
-        return node_port(node, local_port);
+    if (number == 0 && is_end_node(update))
+        return node_port(update->fabric, node, local_port);
 
-    fabric_port *port = node_port(node, number);
+    fabric_port *port = node_port(update->fabric, node, number);
     if (number == 0 && node->type == NODE_UNKNOWN)
         port->answered_as = looks_like_switch_port0(reading) ? 0 : (uint8_t)local_port;
     return port;
 }
 
-void learn_port_info(sighting *seen)
+static void note_waiting(const mad_update *update, fabric_port *port)
 {
-    const port_values *values = &seen->mad->values->port;
+    const port_reading *now = &port->reading;
+
+    update->subnet->active_seen |= now->state == PORT_ACTIVE;
+    if ((now->state != PORT_INIT && now->state != PORT_ARMED) || now->phys_state != PHYS_LINK_UP)
+        port->waiting.frame = 0;
+    else if (!port->waiting.frame)
+        port->waiting = update->now;
+}
+
+void learn_port_info(mad_update *update)
+{
+    const port_values *values = &update->mad->values->port;
     port_reading reading = port_reading_from(values);
     unsigned local_port = (unsigned)values->local_port.number;
-    unsigned number = port_asked_for(seen->mad);
+    unsigned number = port_asked_for(update->mad);
 
     if (number == NO_PORT)
         return;
-    if (seen->node)
-        learn_entry(seen, local_port);
-    if (!seen->node) {
-        describe_alone(seen, &reading, number);
+    if (update->node)
+        learn_entry(update, local_port);
+    if (!update->node) {
+        describe_alone(update, &reading, number);
         return;
     }
 
-    fabric_port *port = port_answering(seen, &reading, number, local_port);
+    fabric_port *port = port_answering(update, &reading, number, local_port);
     /* A subnet manager's own port says so before the manager has done anything. */
-    if (seen->node == seen->view->root && reading.own.mask & CAP_IS_SM &&
+    if (update->node == update->subnet->root && reading.own.mask & CAP_IS_SM &&
         reading.state == PORT_INIT)
-        seen->asker->is_manager = true;
-    store_reading(seen, port, reading);
+        update->asker->is_manager = true;
+    store_reading(update, port, reading);
     port->from_sa = false;
 
     number = port_physical_number(port);
     if (number == NO_PORT) {
-        seen->frame->port = is_switch(seen) ? 0 : NO_PORT;
+        update->frame->port = is_switch(update) ? 0 : NO_PORT;
         return;
     }
-    check_port_state(seen, port);
-    seen->frame->port = (uint16_t)number;
-    seen->frame->link = port_status(port);
-    seen->frame->has_status = true;
+    note_waiting(update, port);
+    update->frame->port = (uint16_t)number;
+    update->frame->link = port_status(port);
+    update->frame->has_status = true;
 }
 
-void learn_mlnx_port_info(const sighting *seen)
+void learn_mlnx_port_info(const mad_update *update)
 {
-    const mlnx_values *values = &seen->mad->values->mlnx;
-    unsigned number = port_described(seen);
+    const mlnx_values *values = &update->mad->values->mlnx;
+    unsigned number = port_described(update);
 
     if (number == 0 || number == NO_PORT)
         return;
 
-    fabric_port *port = node_port(seen->node, number);
+    fabric_port *port = node_port(update->fabric, update->node, number);
     port_reading before = port->reading;
     port->reading.active.mlnx = (uint8_t)values->active.number;
     port->reading.enabled.mlnx = (uint8_t)values->enabled.number;
     port->reading.supported.mlnx = (uint8_t)values->supported.number;
     if (port->read.frame) {
-        reopen_judgement(port, &before);
         if (port->mlnx_read)
-            check_port_history(seen, port, &before);
-        check_link(seen, port);
-        seen->frame->link = port_status(port);
-        seen->frame->has_status = true;
+            learn_link_history(update, port, &before);
+        change_add(update, &(fabric_change){CHANGE_PORT_READ, port, .before = before});
+        update->frame->link = port_status(port);
+        update->frame->has_status = true;
     }
     port->mlnx_read = true;
 }
 
-void learn_port_record(const sighting *seen, const port_record_values *record)
+void learn_port_record(const mad_update *update, const port_record_values *record)
 {
     port_reading reading = port_reading_from(&record->port);
     unsigned number = (unsigned)record->number.number;
@@ -202,16 +188,16 @@ void learn_port_record(const sighting *seen, const port_record_values *record)
     if (!is_unicast_lid(record->lid.number) || number == ALL_PORTS)
         return;
 
-    const fabric_port *owner = lid_owner_or_new(seen, (unsigned)record->lid.number);
+    const fabric_port *owner = lid_owner_or_new(update, (unsigned)record->lid.number);
     if (!owner)
         return;
     if (number == 0 && owner->node->type == NODE_UNKNOWN)
         owner->node->type = NODE_SWITCH;
 
     /* The administrator's copy may be older than what the port itself has said. */
-    fabric_port *port = node_port(owner->node, number);
+    fabric_port *port = node_port(update->fabric, owner->node, number);
     if (port->readings && !port->from_sa)
         return;
     port->from_sa = true;
-    store_reading(seen, port, reading);
+    store_reading(update, port, reading);
 }

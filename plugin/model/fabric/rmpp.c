@@ -5,6 +5,8 @@
  */
 #include "rmpp.h"
 
+#include "learn.h"
+
 #include <string.h>
 
 /* A sender gives up on a transfer well within this time. */
@@ -16,21 +18,24 @@ typedef struct {
     uint8_t *data; /* moves into the message when that is complete */
 } stored_segment;
 
-static keymap *messages, *segments, *arrivals;
-static uint32_t last_id;
+typedef struct rmpp_table {
+    wmem_allocator_t *scope;
+    keymap *messages, *segments, *arrivals;
+    uint32_t last_id;
+} rmpp_table;
 
-void rmpp_reset(void)
+void rmpp_init(fabric_model *fabric)
 {
-    messages = keymap_new(wmem_file_scope());
-    segments = keymap_new(wmem_file_scope());
-    arrivals = keymap_new(wmem_file_scope());
-    last_id = 0;
+    wmem_allocator_t *scope = fabric->scope;
+
+    fabric->rmpp = wmem_new(scope, rmpp_table);
+    *fabric->rmpp = (rmpp_table){scope, keymap_new(scope), keymap_new(scope), keymap_new(scope), 0};
 }
 
-static bool starts_afresh(const rmpp_message *message, const mad_summary *mad,
-                          const frame_state *frame, const rmpp_segment *segment)
+static bool starts_afresh(rmpp_table *table, const rmpp_message *message, const mad_summary *mad,
+                          const mad_frame *frame, const rmpp_segment *segment)
 {
-    const stored_segment *old = keymap_get(segments, KEY(message->id, segment->number));
+    const stored_segment *old = keymap_get(table->segments, KEY(message->id, segment->number));
     bool answers_new_request = mad->role == ROLE_RESPONSE && frame->partner;
 
     if (answers_new_request || mad->time - message->latest_time > TRANSFER_TIME)
@@ -39,34 +44,34 @@ static bool starts_afresh(const rmpp_message *message, const mad_summary *mad,
            (old->length != segment->length || memcmp(old->data, segment->data, old->length) != 0);
 }
 
-static rmpp_message *message_of(const mad_summary *mad, const frame_state *frame,
+static rmpp_message *message_of(rmpp_table *table, const mad_summary *mad, const mad_frame *frame,
                                 const rmpp_segment *segment)
 {
     const mad_origin *origin = &mad->origin;
-    const map_key *key = KEY((uint64_t)frame->vantage << 32 | mad->header.method.number << 16 |
-                                 mad->header.attr_id.number,
+    const map_key *key = KEY((uint64_t)frame->capture_point << 32 |
+                                 mad->header.method.number << 16 | mad->header.attr_id.number,
                              mad->header.tid.number,
                              origin->endpoints ^ origin->process ^
                                  ((uint64_t)origin->source_lid << 16 | origin->destination_lid));
-    rmpp_message *message = keymap_get(messages, key);
+    rmpp_message *message = keymap_get(table->messages, key);
 
-    if (!message || starts_afresh(message, mad, frame, segment)) {
-        message = wmem_new0(wmem_file_scope(), rmpp_message);
-        message->id = ++last_id;
-        keymap_put(messages, key, message);
+    if (!message || starts_afresh(table, message, mad, frame, segment)) {
+        message = wmem_new0(table->scope, rmpp_message);
+        message->id = ++table->last_id;
+        keymap_put(table->messages, key, message);
     }
     return message;
 }
 
-static void complete(rmpp_message *message, uint32_t frame)
+static void complete(rmpp_table *table, rmpp_message *message, uint32_t frame)
 {
-    uint8_t *data = wmem_alloc(wmem_file_scope(), (size_t)message->last * RMPP_SEGMENT_DATA);
+    uint8_t *data = wmem_alloc(table->scope, (size_t)message->last * RMPP_SEGMENT_DATA);
 
     for (uint32_t number = 1; number <= message->last; number++) {
-        stored_segment *part = keymap_get(segments, KEY(message->id, number));
+        stored_segment *part = keymap_get(table->segments, KEY(message->id, number));
 
         memcpy(data + message->length, part->data, part->length);
-        wmem_free(wmem_file_scope(), part->data);
+        wmem_free(table->scope, part->data);
         part->data = data + message->length;
         message->length += part->length;
     }
@@ -74,15 +79,18 @@ static void complete(rmpp_message *message, uint32_t frame)
     message->completed_in = frame;
 }
 
-void rmpp_note(const mad_summary *mad, frame_state *frame, const rmpp_segment *segment)
+void rmpp_note(const mad_update *update, const rmpp_segment *segment)
 {
-    rmpp_message *message = message_of(mad, frame, segment);
+    rmpp_table *table = update->fabric->rmpp;
+    const mad_summary *mad = update->mad;
+    mad_frame *frame = update->frame;
+    rmpp_message *message = message_of(table, mad, frame, segment);
     const map_key *key = KEY(message->id, segment->number);
-    stored_segment *part = keymap_get(segments, key);
-    rmpp_arrival *arrival = wmem_new0(wmem_file_scope(), rmpp_arrival);
+    stored_segment *part = keymap_get(table->segments, key);
+    rmpp_arrival *arrival = wmem_new0(table->scope, rmpp_arrival);
 
     arrival->message = message;
-    keymap_put(arrivals, KEY(mad->frame), arrival);
+    keymap_put(table->arrivals, KEY(mad->frame), arrival);
     if (frame->first_try)
         message->transaction = frame->first_try;
     frame->first_try = message->transaction;
@@ -93,11 +101,11 @@ void rmpp_note(const mad_summary *mad, frame_state *frame, const rmpp_segment *s
         return;
     }
 
-    part = wmem_new(wmem_file_scope(), stored_segment);
-    *part = (stored_segment){mad->frame, segment->length,
-                             wmem_alloc(wmem_file_scope(), RMPP_SEGMENT_DATA)};
+    part = wmem_new(table->scope, stored_segment);
+    *part =
+        (stored_segment){mad->frame, segment->length, wmem_alloc(table->scope, RMPP_SEGMENT_DATA)};
     memcpy(part->data, segment->data, segment->length);
-    keymap_put(segments, key, part);
+    keymap_put(table->segments, key, part);
     if (segment->number > message->highest) {
         arrival->skipped = segment->number - message->highest - 1;
         message->highest = segment->number;
@@ -106,10 +114,10 @@ void rmpp_note(const mad_summary *mad, frame_state *frame, const rmpp_segment *s
         message->last = segment->number;
     message->received++;
     if (!message->data && message->received == message->last && message->highest == message->last)
-        complete(message, mad->frame);
+        complete(table, message, mad->frame);
 }
 
-const rmpp_arrival *rmpp_arrival_of(uint32_t frame)
+const rmpp_arrival *rmpp_arrival_of(const fabric_model *fabric, uint32_t frame)
 {
-    return keymap_get(arrivals, KEY(frame));
+    return keymap_get(fabric->rmpp->arrivals, KEY(frame));
 }

@@ -2,47 +2,15 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_FABRIC_RMPP_H
-#define RDMASHARK_FABRIC_RMPP_H
+#ifndef RDMASHARK_RMPP_H
+#define RDMASHARK_RMPP_H
 
-#include "mad_frames.h"
+#include "dissect/mad/rmpp_summary.h"
+#include "mad_update.h"
 
-/* Ten times the NodeRecords of a full subnet. */
-#define RMPP_MAX_MESSAGE (64U << 20)
-/* What an SA segment carries after its headers. */
-#define RMPP_SEGMENT_DATA 200U
-#define RMPP_MAX_SEGMENTS (RMPP_MAX_MESSAGE / RMPP_SEGMENT_DATA)
-
-typedef struct {
-    uint32_t id;
-    uint32_t received, highest;
-    uint32_t last; /* the number of the last segment; 0 until it is seen */
-    uint32_t latest_frame;
-    int64_t latest_time;
-    uint32_t completed_in;
-    uint32_t transaction;
-    const uint8_t *data; /* once complete */
-    uint32_t length;
-} rmpp_message;
-
-/* What one frame did to its message. */
-typedef struct {
-    const rmpp_message *message;
-    uint32_t repeats; /* the frame that first brought this segment */
-    uint32_t skipped; /* how many segments are missing just before this one */
-} rmpp_arrival;
-
-typedef struct {
-    uint32_t number; /* 1 to RMPP_MAX_SEGMENTS */
-    bool last;
-    const uint8_t *data;
-    unsigned length; /* RMPP_SEGMENT_DATA, except in the last */
-} rmpp_segment;
-
-void rmpp_reset(void);
 /* On the first pass, after fabric_note(). */
-void rmpp_note(const mad_summary *mad, frame_state *frame, const rmpp_segment *segment);
+void rmpp_note(const mad_update *update, const rmpp_segment *segment);
 /* NULL when the frame brought no segment. */
-const rmpp_arrival *rmpp_arrival_of(uint32_t frame);
+const rmpp_arrival *rmpp_arrival_of(const fabric_model *fabric, uint32_t frame);
 
 #endif

@@ -19,27 +19,6 @@
 #define EXT_NONE_ENABLED 30U
 #define MLNX_FDR10 1U
 
-const value_string port_state_names[] = {
-    {0, "NoChange"},       {PORT_DOWN, "Down"},     {PORT_INIT, "Init"},
-    {PORT_ARMED, "Armed"}, {PORT_ACTIVE, "Active"}, {0, NULL},
-};
-
-const value_string phys_state_names[] = {
-    {0, "NoChange"},
-    {1, "Sleep"},
-    {2, "Polling"},
-    {3, "Disabled"},
-    {4, "PortConfigurationTraining"},
-    {5, "LinkUp"},
-    {6, "LinkErrorRecovery"},
-    {7, "PhyTest"},
-    {0, NULL},
-};
-
-const value_string mtu_names[] = {
-    {1, "256"}, {2, "512"}, {3, "1024"}, {4, "2048"}, {5, "4096"}, {0, NULL},
-};
-
 static const capabilities every_capability = {UINT32_MAX, UINT16_MAX};
 
 static link_codes codes_from(const field_value *width, const field_value *speed,

@@ -62,8 +62,4 @@ static inline unsigned coarse_speed(unsigned speed)
 /* "4x NDR" */
 char *link_text(wmem_allocator_t *scope, unsigned lanes, link_speed speed);
 
-extern const value_string port_state_names[];
-extern const value_string phys_state_names[];
-extern const value_string mtu_names[];
-
 #endif

@@ -2,7 +2,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "subnets.h"
+#include "learn.h"
 
 #include <string.h>
 
@@ -13,6 +13,8 @@
 #define TID_BLOCK_BITS 8
 /* The most that a requester's TID is expected to rise from one request to the next. */
 #define TID_STEP 4
+/* When two programs count through one range, the one that falls silent is taken to have finished
+ * once the other has sent this many requests. */
 #define RIVAL_PATIENCE 64
 
 /* A wire frame does not name its program, but each program counts its TIDs upwards. Two may
@@ -24,25 +26,25 @@ typedef struct tid_range {
     bool mixed;
 } tid_range;
 
-static struct {
+typedef struct subnet_index {
     wmem_tree_t *hosts;
     keymap *interfaces, *processes, *ranges, *roots;
     uint32_t last_id;
-    map_key last_place, last_block;
-    vantage *last_vantage;
+    map_key last_interface, last_block;
+    capture_point *last_point;
     tid_range *last_range;
-} all;
+} subnet_index;
 
-void views_reset(void)
+void subnets_init(fabric_model *fabric)
 {
-    wmem_allocator_t *scope = wmem_file_scope();
+    wmem_allocator_t *scope = fabric->scope;
 
-    memset(&all, 0, sizeof all);
-    all.hosts = wmem_tree_new(scope);
-    all.interfaces = keymap_new(scope);
-    all.processes = keymap_new(scope);
-    all.ranges = keymap_new(scope);
-    all.roots = keymap_new(scope);
+    fabric->subnets = wmem_new(scope, subnet_index);
+    *fabric->subnets = (subnet_index){.hosts = wmem_tree_new(scope),
+                                      .interfaces = keymap_new(scope),
+                                      .processes = keymap_new(scope),
+                                      .ranges = keymap_new(scope),
+                                      .roots = keymap_new(scope)};
 }
 
 static bool same_key(const map_key *a, const map_key *b)
@@ -50,50 +52,50 @@ static bool same_key(const map_key *a, const map_key *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static fabric_view *view_new(void)
+static fabric_subnet *subnet_new(fabric_model *fabric)
 {
-    fabric_view *view = wmem_new0(wmem_file_scope(), fabric_view);
+    fabric_subnet *subnet = wmem_new0(fabric->scope, fabric_subnet);
 
-    view->id = ++all.last_id;
-    return view;
+    subnet->id = ++fabric->subnets->last_id;
+    return subnet;
 }
 
-static vantage *vantage_new(const mad_origin *origin)
+static capture_point *capture_point_new(fabric_model *fabric, const mad_origin *origin)
 {
-    vantage *place = wmem_new0(wmem_file_scope(), vantage);
+    capture_point *point = wmem_new0(fabric->scope, capture_point);
 
-    place->id = wmem_array_get_count(fabric.vantages);
-    place->current = view_new();
+    point->id = wmem_array_get_count(fabric->capture_points);
+    point->current = subnet_new(fabric);
     if (origin->medium != SEEN_ON_WIRE) {
-        place->host = wmem_strdup(wmem_file_scope(), origin->host);
-        place->device = wmem_strdup(wmem_file_scope(), origin->device);
-        place->port = origin->port;
+        point->host = wmem_strdup(fabric->scope, origin->host);
+        point->device = wmem_strdup(fabric->scope, origin->device);
+        point->port = origin->port;
     }
-    wmem_array_append(fabric.vantages, (const void *)&place, 1);
-    return place;
+    wmem_array_append(fabric->capture_points, (const void *)&point, 1);
+    return point;
 }
 
-const vantage *vantage_by_id(unsigned id)
+const capture_point *capture_point_by_id(const fabric_model *fabric, unsigned id)
 {
-    return *(vantage **)wmem_array_index(fabric.vantages, id);
+    return *(capture_point **)wmem_array_index(fabric->capture_points, id);
 }
 
-static vantage *host_vantage(const mad_origin *origin)
+static capture_point *host_capture_point(fabric_model *fabric, const mad_origin *origin)
 {
-    vantage *place = all.last_vantage;
+    capture_point *point = fabric->subnets->last_point;
 
-    if (place && place->host && place->port == origin->port &&
-        strcmp(place->host, origin->host) == 0 && strcmp(place->device, origin->device) == 0)
-        return place;
+    if (point && point->host && point->port == origin->port &&
+        strcmp(point->host, origin->host) == 0 && strcmp(point->device, origin->device) == 0)
+        return point;
 
     char *name = g_strdup_printf("%s\n%s\n%u", origin->host, origin->device, origin->port);
-    place = wmem_tree_lookup_string(all.hosts, name, 0);
-    if (!place) {
-        place = vantage_new(origin);
-        wmem_tree_insert_string(all.hosts, name, place, 0);
+    point = wmem_tree_lookup_string(fabric->subnets->hosts, name, 0);
+    if (!point) {
+        point = capture_point_new(fabric, origin);
+        wmem_tree_insert_string(fabric->subnets->hosts, name, point, 0);
     }
     g_free(name);
-    return place;
+    return point;
 }
 
 /* A directed route seen beyond its first link started at another port than the capture's own.
@@ -105,81 +107,86 @@ static uint64_t hops_made(const mad_summary *mad)
     return made > 1 && made <= mad->header.hop_count.number ? route_digest(mad, made) : 0;
 }
 
-static vantage *wire_vantage(const mad_origin *origin)
+static capture_point *wire_capture_point(fabric_model *fabric, const mad_origin *origin)
 {
     map_key key = {{origin->interface}};
 
-    if (all.last_vantage && !all.last_vantage->host && same_key(&key, &all.last_place))
-        return all.last_vantage;
+    if (fabric->subnets->last_point && !fabric->subnets->last_point->host &&
+        same_key(&key, &fabric->subnets->last_interface))
+        return fabric->subnets->last_point;
 
-    vantage *place = keymap_get(all.interfaces, &key);
-    if (!place) {
-        place = vantage_new(origin);
-        keymap_put(all.interfaces, &key, place);
+    capture_point *point = keymap_get(fabric->subnets->interfaces, &key);
+    if (!point) {
+        point = capture_point_new(fabric, origin);
+        keymap_put(fabric->subnets->interfaces, &key, point);
     }
-    all.last_place = key;
-    return place;
+    fabric->subnets->last_interface = key;
+    return point;
 }
 
-vantage *vantage_of(const mad_summary *mad)
+capture_point *capture_point_of(fabric_model *fabric, const mad_summary *mad)
 {
     const mad_origin *origin = &mad->origin;
 
-    all.last_vantage = origin->medium == SEEN_ON_WIRE ? wire_vantage(origin) : host_vantage(origin);
-    return all.last_vantage;
+    fabric->subnets->last_point = origin->medium == SEEN_ON_WIRE
+                                      ? wire_capture_point(fabric, origin)
+                                      : host_capture_point(fabric, origin);
+    return fabric->subnets->last_point;
 }
 
-vantage *vantage_beside(const mad_summary *mad, int step)
+capture_point *capture_point_beside(fabric_model *fabric, const mad_summary *mad, int step)
 {
     if (mad->origin.medium != SEEN_ON_WIRE)
         return NULL;
-    return keymap_get(all.interfaces, KEY(mad->origin.interface + (uint32_t)step));
+    return keymap_get(fabric->subnets->interfaces, KEY(mad->origin.interface + (uint32_t)step));
 }
 
-static requester *requester_new(vantage *place, const mad_summary *mad, tid_range *range)
+static requester *requester_new(fabric_model *fabric, capture_point *point, const mad_summary *mad,
+                                tid_range *range)
 {
-    requester *asker = wmem_new(wmem_file_scope(), requester);
+    requester *asker = wmem_new(fabric->scope, requester);
 
-    *asker = (requester){.id = ++all.last_id,
-                         .place = place,
+    *asker = (requester){.id = ++fabric->subnets->last_id,
+                         .point = point,
                          .range = range,
                          .first_frame = mad->frame,
                          .last_tid = (uint32_t)mad->header.tid.number - 1};
     return asker;
 }
 
-static requester *process_requester(vantage *place, const mad_summary *mad)
+static requester *process_requester(fabric_model *fabric, capture_point *point,
+                                    const mad_summary *mad)
 {
-    const map_key *key = KEY(place->id, mad->origin.process);
-    requester *asker = keymap_get(all.processes, key);
+    const map_key *key = KEY(point->id, mad->origin.process);
+    requester *asker = keymap_get(fabric->subnets->processes, key);
 
     if (!asker) {
-        asker = requester_new(place, mad, NULL);
-        keymap_put(all.processes, key, asker);
+        asker = requester_new(fabric, point, mad, NULL);
+        keymap_put(fabric->subnets->processes, key, asker);
     }
     return asker;
 }
 
-static tid_range *range_of(vantage *place, const mad_summary *mad)
+static tid_range *range_of(fabric_model *fabric, capture_point *point, const mad_summary *mad)
 {
     uint64_t block = mad->header.tid.number >> TID_BLOCK_BITS;
     uint64_t elsewhere = hops_made(mad);
-    map_key key = {{place->id, block, elsewhere}};
+    map_key key = {{point->id, block, elsewhere}};
 
-    if (all.last_range && same_key(&key, &all.last_block))
-        return all.last_range;
+    if (fabric->subnets->last_range && same_key(&key, &fabric->subnets->last_block))
+        return fabric->subnets->last_range;
 
-    tid_range *range = keymap_get(all.ranges, &key);
+    tid_range *range = keymap_get(fabric->subnets->ranges, &key);
     if (!range) {
-        range = keymap_get(all.ranges, KEY(place->id, block - 1, elsewhere));
+        range = keymap_get(fabric->subnets->ranges, KEY(point->id, block - 1, elsewhere));
         if (!range) {
-            range = wmem_new0(wmem_file_scope(), tid_range);
-            range->current = requester_new(place, mad, range);
+            range = wmem_new0(fabric->scope, tid_range);
+            range->current = requester_new(fabric, point, mad, range);
         }
-        keymap_put(all.ranges, &key, range);
+        keymap_put(fabric->subnets->ranges, &key, range);
     }
-    all.last_block = key;
-    return all.last_range = range;
+    fabric->subnets->last_block = key;
+    return fabric->subnets->last_range = range;
 }
 
 /* Wraps round, so that a TID already used is far away. */
@@ -193,7 +200,7 @@ static bool asks_for_root(const mad_summary *mad)
     return mad->kind == ATTRIBUTE_NODE_INFO && mad->path && mad->header.hop_count.number == 0;
 }
 
-static requester *choose_in_range(tid_range *range, const mad_summary *mad)
+static requester *choose_in_range(fabric_model *fabric, tid_range *range, const mad_summary *mad)
 {
     requester *current = range->current;
     requester *rival = range->rival;
@@ -202,9 +209,9 @@ static requester *choose_in_range(tid_range *range, const mad_summary *mad)
         !(range->rival_credit && distance(rival, mad) == 0)) {
         range->mixed |= range->rival_credit > 0;
         range->rival = current;
-        return range->current = requester_new(current->place, mad, range);
+        return range->current = requester_new(fabric, current->point, mad, range);
     }
-    if (!rival || rival->view == current->view)
+    if (!rival || rival->subnet == current->subnet)
         return current;
     if (distance(rival, mad) < MIN(distance(current, mad), TID_STEP)) {
         range->rival_credit = RIVAL_PATIENCE;
@@ -217,74 +224,77 @@ static requester *choose_in_range(tid_range *range, const mad_summary *mad)
     return current;
 }
 
-static requester *wire_requester(vantage *place, const mad_summary *mad)
+static requester *wire_requester(fabric_model *fabric, capture_point *point, const mad_summary *mad)
 {
-    tid_range *range = range_of(place, mad);
+    tid_range *range = range_of(fabric, point, mad);
 
     /* A stray response says nothing of where the count has got to. */
     if (mad->role != ROLE_REQUEST && range->has_requests)
         return range->current;
     range->has_requests = mad->role == ROLE_REQUEST;
 
-    requester *asker = choose_in_range(range, mad);
+    requester *asker = choose_in_range(fabric, range, mad);
     asker->last_tid = (uint32_t)mad->header.tid.number;
     asker->last_frame = mad->frame;
     return asker;
 }
 
-requester *requester_of(vantage *place, const mad_summary *mad)
+requester *requester_of(fabric_model *fabric, capture_point *point, const mad_summary *mad)
 {
-    return place->host ? process_requester(place, mad) : wire_requester(place, mad);
+    return point->host ? process_requester(fabric, point, mad) : wire_requester(fabric, point, mad);
 }
 
-static fabric_view *set_aside(requester *asker)
+static fabric_subnet *set_aside(fabric_model *fabric, requester *asker)
 {
-    asker->view = view_new();
-    asker->view->aside = true;
-    asker->view->owner = asker;
-    return asker->view;
+    asker->subnet = subnet_new(fabric);
+    asker->subnet->aside = true;
+    asker->subnet->owner = asker;
+    return asker->subnet;
 }
 
-/* A requester that has not shown where it is borrows the latest view of its vantage. */
-static fabric_view *borrow_view(requester *asker, const mad_summary *mad)
+/* A requester that has not shown where it is is taken to be in the latest subnet of its capture
+ * point. */
+static fabric_subnet *guess_subnet(fabric_model *fabric, requester *asker, const mad_summary *mad)
 {
-    fabric_view *view = asker->place->current;
+    fabric_subnet *subnet = asker->point->current;
 
-    if (asker->place->interleaved || (asker->range && hops_made(mad)))
-        return set_aside(asker);
+    if (asker->point->interleaved || (asker->range && hops_made(mad)))
+        return set_aside(fabric, asker);
     if (!mad->path)
-        return view;
-    if (!view->owner) {
-        view->owner = asker;
-        return asker->view = view;
+        return subnet;
+    if (!subnet->owner) {
+        subnet->owner = asker;
+        return asker->subnet = subnet;
     }
     /* Two sweeps at once on the wire may be of two fabrics. */
-    if (asker->range && view->owner->last_frame > asker->first_frame &&
+    if (asker->range && subnet->owner->last_frame > asker->first_frame &&
         asker->last_frame > asker->first_frame) {
-        asker->doubtful = true;
-        return set_aside(asker);
+        asker->misplaced = true;
+        return set_aside(fabric, asker);
     }
-    return view;
+    return subnet;
 }
 
-fabric_view *view_of(requester *asker, const mad_summary *mad)
+fabric_subnet *subnet_of(fabric_model *fabric, requester *asker, const mad_summary *mad)
 {
     if (asker->range && asker->range->mixed)
         return NULL;
-    if (!asker->view)
-        return borrow_view(asker, mad);
-    if (asker->view != asker->place->current && !asker->view->aside && mad->role == ROLE_REQUEST)
-        asker->place->interleaved = true;
-    return asker->view;
+    if (!asker->subnet)
+        return guess_subnet(fabric, asker, mad);
+    if (asker->subnet != asker->point->current && !asker->subnet->aside &&
+        mad->role == ROLE_REQUEST)
+        asker->point->interleaved = true;
+    return asker->subnet;
 }
 
-fabric_view *requester_finds_root(requester *asker, uint64_t guid, unsigned port, bool matched)
+fabric_subnet *requester_finds_root(fabric_model *fabric, requester *asker, uint64_t guid,
+                                    unsigned port, bool matched)
 {
-    vantage *place = asker->place;
-    const map_key *key = KEY(place->id, guid, port);
-    fabric_view *view = keymap_get(all.roots, key);
+    capture_point *point = asker->point;
+    const map_key *key = KEY(point->id, guid, port);
+    fabric_subnet *subnet = keymap_get(fabric->subnets->roots, key);
 
-    if (asker->swept_from_root && view != asker->view) {
+    if (asker->swept_from_root && subnet != asker->subnet) {
         /* One request, answered by two different nodes. */
         if (asker->range && asker->range->has_requests && !matched) {
             asker->range->mixed = true;
@@ -292,34 +302,34 @@ fabric_view *requester_finds_root(requester *asker, uint64_t guid, unsigned port
         }
         asker->is_manager = false;
     }
-    if (!view) {
-        view = asker->view ? asker->view : place->current;
-        bool mine = !view->owner || view->owner == asker || place->host;
-        if (!mine || (view->root && view->root->identified))
-            view = view_new();
-        view->owner = asker;
-        view->aside = false;
-        keymap_put(all.roots, key, view);
+    if (!subnet) {
+        subnet = asker->subnet ? asker->subnet : point->current;
+        bool mine = !subnet->owner || subnet->owner == asker || point->host;
+        if (!mine || (subnet->root && subnet->root->identified))
+            subnet = subnet_new(fabric);
+        subnet->owner = asker;
+        subnet->aside = false;
+        keymap_put(fabric->subnets->roots, key, subnet);
     }
     asker->swept_from_root = true;
-    return place->current = asker->view = view;
+    return point->current = asker->subnet = subnet;
 }
 
-fabric_view *requester_disagrees(requester *asker)
+fabric_subnet *requester_disagrees(fabric_model *fabric, requester *asker)
 {
-    if (asker->view || !asker->range)
+    if (asker->subnet || !asker->range)
         return NULL;
-    asker->doubtful = true;
-    set_aside(asker)->aside = false;
-    return asker->place->current = asker->view;
+    asker->misplaced = true;
+    set_aside(fabric, asker)->aside = false;
+    return asker->point->current = asker->subnet;
 }
 
-bool in_this_sweep(const fabric_view *view, moment then, moment now)
+bool in_this_sweep(const fabric_subnet *subnet, moment then, moment now)
 {
-    return then.frame && then.frame >= view->sweep_start && now.time - then.time < SWEEP_TIME;
+    return then.frame && then.frame >= subnet->sweep_start && now.time - then.time < SWEEP_TIME;
 }
 
-bool vantage_lacks_responses(const vantage *place)
+bool capture_point_lacks_responses(const capture_point *point)
 {
-    return !place->responses && !place->timeouts && place->requests >= ONE_WAY_REQUESTS;
+    return !point->responses && !point->timeouts && point->requests >= ONE_WAY_REQUESTS;
 }

@@ -19,40 +19,44 @@ typedef struct {
     transaction request;
 } recent_slot;
 
-static recent_slot recent[RECENT_SLOTS];
-static keymap *overdue;
-static unsigned overdue_count;
-static transaction finished;
+typedef struct transaction_table {
+    wmem_allocator_t *scope;
+    recent_slot recent[RECENT_SLOTS];
+    keymap *overdue;
+    unsigned overdue_count;
+    transaction finished; /* the one that was answered last */
+} transaction_table;
 
-void transactions_reset(void)
+void transactions_init(fabric_model *fabric)
 {
-    memset(recent, 0, sizeof recent);
-    overdue = keymap_new(wmem_file_scope());
-    overdue_count = 0;
+    transaction_table *table = fabric->transactions = wmem_new0(fabric->scope, transaction_table);
+
+    table->scope = fabric->scope;
+    table->overdue = keymap_new(fabric->scope);
 }
 
-static recent_slot *slot_of(const map_key *key)
+static recent_slot *slot_of(transaction_table *table, const map_key *key)
 {
-    return &recent[key->words[1] % RECENT_SLOTS];
+    return &table->recent[key->words[1] % RECENT_SLOTS];
 }
 
-static transaction *pending_find(const map_key *key)
+static transaction *pending_find(transaction_table *table, const map_key *key)
 {
-    recent_slot *slot = slot_of(key);
+    recent_slot *slot = slot_of(table, key);
 
     if (slot->used && memcmp(&slot->key, key, sizeof *key) == 0)
         return &slot->request;
-    return overdue_count ? keymap_get(overdue, key) : NULL;
+    return table->overdue_count ? keymap_get(table->overdue, key) : NULL;
 }
 
-static transaction *pending_add(const map_key *key)
+static transaction *pending_add(transaction_table *table, const map_key *key)
 {
-    recent_slot *slot = slot_of(key);
+    recent_slot *slot = slot_of(table, key);
 
     if (slot->used) {
-        keymap_put(overdue, &slot->key,
-                   wmem_memdup(wmem_file_scope(), &slot->request, sizeof slot->request));
-        overdue_count++;
+        keymap_put(table->overdue, &slot->key,
+                   wmem_memdup(table->scope, &slot->request, sizeof slot->request));
+        table->overdue_count++;
     }
     slot->used = true;
     slot->key = *key;
@@ -60,26 +64,27 @@ static transaction *pending_add(const map_key *key)
     return &slot->request;
 }
 
-static transaction *pending_finish(const map_key *key, transaction *request)
+static transaction *pending_finish(transaction_table *table, const map_key *key,
+                                   transaction *request)
 {
-    finished = *request;
-    if (request == &slot_of(key)->request) {
-        slot_of(key)->used = false;
+    table->finished = *request;
+    if (request == &slot_of(table, key)->request) {
+        slot_of(table, key)->used = false;
     } else {
-        keymap_remove(overdue, key);
-        wmem_free(wmem_file_scope(), request);
-        overdue_count--;
+        keymap_remove(table->overdue, key);
+        wmem_free(table->scope, request);
+        table->overdue_count--;
     }
-    return &finished;
+    return &table->finished;
 }
 
 /* The TID is the key's second word. */
-static map_key key_of(const mad_summary *mad, const vantage *place)
+static map_key key_of(const mad_summary *mad, const capture_point *point)
 {
     const mad_origin *origin = &mad->origin;
     const header_values *header = &mad->header;
     uint64_t subject =
-        (uint64_t)place->id << 32 | header->mgmt_class.number << 16 | header->attr_id.number;
+        (uint64_t)point->id << 32 | header->mgmt_class.number << 16 | header->attr_id.number;
 
     /* The kernel puts its own number in the upper half of a TID that a program sends. */
     if (origin->medium != SEEN_ON_WIRE && !mad_is_served(mad))
@@ -103,25 +108,25 @@ static uint64_t question_of(const mad_summary *mad)
            (mad->header.attr_mod.number << 8 | mad->header.method.number);
 }
 
-static transaction *note_request(sighting *seen, vantage *place, const map_key *key)
+static transaction *note_request(mad_update *update, capture_point *point, const map_key *key)
 {
-    const mad_summary *mad = seen->mad;
-    transaction *request = pending_find(key);
+    const mad_summary *mad = update->mad;
+    transaction *request = pending_find(update->fabric->transactions, key);
     uint64_t question = question_of(mad);
 
     if (!request)
-        request = pending_add(key);
+        request = pending_add(update->fabric->transactions, key);
     if (!request->tries || request->question != question ||
         mad->time - request->last_time > RETRY_TIME) {
         *request = (transaction){.first_frame = mad->frame,
                                  .question = question,
-                                 .asker = requester_of(place, mad),
+                                 .asker = requester_of(update->fabric, point, mad),
                                  .method = (uint8_t)mad->header.method.number,
                                  .port = NO_PORT};
         if (mad->kind == ATTRIBUTE_PORT_INFO && mad->values)
             request->asked_state = (uint8_t)mad->values->port.state.number;
-        place->requests++;
-        place->unanswered += request->method != METHOD_TRAP;
+        point->requests++;
+        point->unanswered += request->method != METHOD_TRAP;
     }
     request->tries++;
     request->kernel_retries = mad->origin.retries;
@@ -131,54 +136,55 @@ static transaction *note_request(sighting *seen, vantage *place, const map_key *
 }
 
 /* A tap may deliver each direction of a link on an interface of its own. */
-static transaction *find_request(const mad_summary *mad, vantage **place, map_key *key)
+static transaction *find_request(const mad_update *update, capture_point **point, map_key *key)
 {
-    transaction *request = pending_find(key);
+    const mad_summary *mad = update->mad;
+    transaction *request = pending_find(update->fabric->transactions, key);
 
     for (int step = -1; !request && step <= 1; step += 2) {
-        vantage *beside = vantage_beside(mad, step);
+        capture_point *beside = capture_point_beside(update->fabric, mad, step);
         if (!beside)
             continue;
         *key = key_of(mad, beside);
-        request = pending_find(key);
+        request = pending_find(update->fabric->transactions, key);
         if (request)
-            *place = beside;
+            *point = beside;
     }
     return request;
 }
 
-static transaction *note_outcome(sighting *seen, vantage *place, map_key *key)
+static transaction *note_outcome(mad_update *update, capture_point *point, map_key *key)
 {
-    transaction *request = find_request(seen->mad, &place, key);
-    bool answered = seen->mad->role == ROLE_RESPONSE;
+    transaction *request = find_request(update, &point, key);
+    bool answered = update->mad->role == ROLE_RESPONSE;
 
-    place->responses += answered;
-    place->timeouts += !answered;
+    point->responses += answered;
+    point->timeouts += !answered;
     if (!request)
         return NULL;
-    seen->matched = true;
-    seen->frame->vantage = place->id;
-    seen->frame->partner = request->last_frame;
-    seen->frame->delay = seen->mad->time - request->last_time;
+    update->matched = true;
+    update->frame->capture_point = point->id;
+    update->frame->partner = request->last_frame;
+    update->frame->delay = update->mad->time - request->last_time;
     if (answered) {
-        frame_state_of(request->first_frame)->partner = seen->mad->frame;
-        place->unanswered -= request->method != METHOD_TRAP;
-        request = pending_finish(key, request);
+        mad_frame_add(update->fabric, request->first_frame)->partner = update->mad->frame;
+        point->unanswered -= request->method != METHOD_TRAP;
+        request = pending_finish(update->fabric->transactions, key, request);
     }
     return request;
 }
 
-transaction *transaction_note(sighting *seen, vantage *place)
+transaction *transaction_note(mad_update *update, capture_point *point)
 {
-    const mad_summary *mad = seen->mad;
-    map_key key = key_of(mad, place);
+    const mad_summary *mad = update->mad;
+    map_key key = key_of(mad, point);
 
-    transaction *request = mad->role == ROLE_REQUEST ? note_request(seen, place, &key)
-                                                     : note_outcome(seen, place, &key);
+    transaction *request = mad->role == ROLE_REQUEST ? note_request(update, point, &key)
+                                                     : note_outcome(update, point, &key);
     if (request) {
-        seen->frame->first_try = request->first_frame;
-        seen->frame->request_method = seen->method = request->method;
-        seen->asked_state = request->asked_state;
+        update->frame->first_try = request->first_frame;
+        update->frame->request_method = update->method = request->method;
+        update->asked_state = request->asked_state;
     }
     return request;
 }

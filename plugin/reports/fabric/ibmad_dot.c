@@ -35,13 +35,13 @@ static void print_node(FILE *out, keymap *printed, const fabric_node *node)
 }
 
 /* How far each node is from an adapter, so that links can all point down the tiers. */
-static keymap *measure_tiers(const fabric_picture *picture)
+static keymap *measure_tiers(const fabric_listing *listing)
 {
-    keymap *tiers = keymap_new(picture->scope);
-    wmem_array_t *queue = wmem_array_new(picture->scope, sizeof(void *));
+    keymap *tiers = keymap_new(listing->scope);
+    wmem_array_t *queue = wmem_array_new(listing->scope, sizeof(void *));
 
-    for (unsigned i = 0; i < picture->node_count; i++) {
-        const fabric_node *node = picture->nodes[i].node;
+    for (unsigned i = 0; i < listing->node_count; i++) {
+        const fabric_node *node = listing->nodes[i].node;
         if (node->type != NODE_SWITCH) {
             keymap_put(tiers, KEY(node->id), GUINT_TO_POINTER(1));
             wmem_array_append(queue, (const void *)&node, 1);
@@ -72,9 +72,11 @@ static void print_link_style(FILE *out, wmem_allocator_t *scope, const shown_por
         return;
     }
 
-    const char *colour = link->worst->kind >= FINDING_LIMITED ? SETTING_COLOUR : FAULT_COLOUR;
+    bool is_setting =
+        link->worst->severity == SEVERITY_NOTE || link->worst->kind == FINDING_SPEED_NOT_ADVERTISED;
+    const char *colour = is_setting ? SETTING_COLOUR : FAULT_COLOUR;
     fprintf(out, "label=\"%s%s%s\", color=\"%s\", fontcolor=\"%s\", fontsize=11, penwidth=2.5%s",
-            mode, mode[0] ? " " : "", finding_types[link->worst->kind].name, colour, colour,
+            mode, mode[0] ? " " : "", finding_kinds[link->worst->kind].name, colour, colour,
             link->status.up ? "" : ", style=dashed");
 }
 
@@ -113,16 +115,16 @@ static void print_loose_end(FILE *out, wmem_allocator_t *scope, const shown_port
 static void print(void *state, FILE *out)
 {
     wmem_allocator_t *scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK);
-    fabric_picture picture = ibmad_picture(state, scope);
-    const keymap *tiers = measure_tiers(&picture);
+    fabric_listing listing = ibmad_listing(state, scope);
+    const keymap *tiers = measure_tiers(&listing);
     keymap *printed = keymap_new(scope);
 
     fputs("graph fabric {\n  graph [rankdir=LR, nodesep=0.25, ranksep=0.7, fontname=Helvetica, "
           "fontsize=11, label=\"",
           out);
     /* The links themselves show what the rest of the verdict would list. */
-    char *caption = wmem_strdup(scope, ibmad_verdict(&picture));
-    if (picture.finding_count)
+    char *caption = wmem_strdup(scope, ibmad_verdict(&listing));
+    if (listing.finding_count)
         caption[strcspn(caption, ":")] = '\0';
     print_text(out, caption);
     fputs("\"];\n"
@@ -130,10 +132,10 @@ static void print(void *state, FILE *out)
           "height=0.28, fontname=Helvetica, fontsize=10];\n"
           "  edge [color=\"#aaaaaa\", fontcolor=\"#666666\", fontname=Helvetica, fontsize=8];\n",
           out);
-    for (unsigned i = 0; i < picture.node_count; i++)
-        print_node(out, printed, picture.nodes[i].node);
-    for (unsigned i = 0; i < picture.link_count; i++) {
-        const shown_port *link = picture.links[i];
+    for (unsigned i = 0; i < listing.node_count; i++)
+        print_node(out, printed, listing.nodes[i].node);
+    for (unsigned i = 0; i < listing.link_count; i++) {
+        const shown_port *link = listing.links[i];
 
         if (link->port->peer) {
             print_node(out, printed, link->port->peer->node);

@@ -4,6 +4,8 @@
  */
 #include "ibmad_reports.h"
 
+#include "model/fabric/counters.h"
+
 typedef struct {
     unsigned links, compared, one_ended, open_ended, assumed, read_again, waiting;
     unsigned ports, counted, counted_again;
@@ -23,17 +25,17 @@ static void cover_link(coverage *covered, const shown_port *link)
     covered->assumed += link->status.assumed;
     covered->read_again += link->port->readings > 1 || (peer && peer->readings > 1);
     covered->waiting += (link->status.state == PORT_INIT || link->status.state == PORT_ARMED) &&
-                        !finding_on_link(link->port, FINDING_STUCK);
+                        !finding_on_link(file_analysis.fabric_checks, link->port, FINDING_STUCK);
 }
 
-static coverage measure_coverage(const fabric_picture *picture)
+static coverage measure_coverage(const fabric_listing *listing)
 {
     coverage covered = {0};
 
-    for (unsigned i = 0; i < picture->link_count; i++)
-        cover_link(&covered, picture->links[i]);
-    for (unsigned i = 0; i < picture->node_count; i++) {
-        const fabric_node *node = picture->nodes[i].node;
+    for (unsigned i = 0; i < listing->link_count; i++)
+        cover_link(&covered, listing->links[i]);
+    for (unsigned i = 0; i < listing->node_count; i++) {
+        const fabric_node *node = listing->nodes[i].node;
 
         covered.unidentified += !node->identified;
         for (unsigned p = 0; p < node->ports_used; p++) {
@@ -104,81 +106,81 @@ static void add_counter_gaps(wmem_array_t *gaps, wmem_allocator_t *scope, const 
                 counted(scope, covered->counted - covered->counted_again, "port"));
 }
 
-static void add_capture_gaps(wmem_array_t *gaps, const fabric_picture *picture)
+static void add_capture_gaps(wmem_array_t *gaps, const fabric_listing *listing)
 {
-    wmem_allocator_t *scope = picture->scope;
+    wmem_allocator_t *scope = listing->scope;
     unsigned unanswered = 0;
     bool one_way = false;
 
-    for (unsigned i = 0; i < picture->vantage_count; i++) {
-        const vantage *place = picture->vantages[i].place;
-        if (vantage_lacks_responses(place))
+    for (unsigned i = 0; i < listing->capture_point_count; i++) {
+        const capture_point *point = listing->capture_points[i].point;
+        if (capture_point_lacks_responses(point))
             one_way = true;
         else
-            unanswered += place->unanswered;
+            unanswered += point->unanswered;
     }
-    if (!fabric.sm_answers)
+    if (!file_analysis.fabric->sm_answers)
         add_gap(gaps, scope, "No subnet manager gave its state. Record sminfo for each.");
     if (one_way)
         add_gap(gaps, scope, "The capture has requests but no responses: it lacks one direction.");
     if (unanswered)
         add_gap(gaps, scope, "%s had no response (tshark -2 -Y ibmad.no_response).",
                 counted(scope, unanswered, "request"));
-    if (fabric.cut_mads)
+    if (file_analysis.fabric->cut_mads)
         add_gap(gaps, scope, "%s cut short (-Y ibmad.cut_short).",
-                counted(scope, fabric.cut_mads, "MAD"));
-    if (fabric.mixed_mads)
+                counted(scope, file_analysis.fabric->cut_mads, "MAD"));
+    if (file_analysis.fabric->mixed_mads)
         add_gap(gaps, scope,
                 "%s from two sweeps that cannot be told apart. Merge with mergecap -I none.",
-                counted(scope, fabric.mixed_mads, "MAD"));
+                counted(scope, file_analysis.fabric->mixed_mads, "MAD"));
 }
 
-const char **ibmad_gaps(const fabric_picture *picture)
+const char **ibmad_gaps(const fabric_listing *listing)
 {
-    wmem_array_t *gaps = wmem_array_new(picture->scope, sizeof(void *));
-    coverage covered = measure_coverage(picture);
+    wmem_array_t *gaps = wmem_array_new(listing->scope, sizeof(void *));
+    coverage covered = measure_coverage(listing);
     const char *end = NULL;
 
-    if (picture->mads) {
-        add_link_gaps(gaps, picture->scope, &covered);
-        add_counter_gaps(gaps, picture->scope, &covered);
-        add_capture_gaps(gaps, picture);
+    if (listing->mads) {
+        add_link_gaps(gaps, listing->scope, &covered);
+        add_counter_gaps(gaps, listing->scope, &covered);
+        add_capture_gaps(gaps, listing);
     } else {
-        add_gap(gaps, picture->scope, "%s", ibmad_nothing_seen(picture));
+        add_gap(gaps, listing->scope, "%s", ibmad_nothing_seen(listing));
     }
     wmem_array_append(gaps, (const void *)&end, 1);
     return wmem_array_get_raw(gaps);
 }
 
 /* "3 degraded, 2 limited" */
-static const char *tally(const fabric_picture *picture)
+static const char *tally(const fabric_listing *listing)
 {
-    wmem_strbuf_t *text = wmem_strbuf_new(picture->scope, "");
-    unsigned counts[FABRIC_FINDING_KINDS] = {0};
+    wmem_strbuf_t *text = wmem_strbuf_new(listing->scope, "");
 
-    for (unsigned i = 0; i < picture->finding_count; i++)
-        counts[picture->findings[i]->kind]++;
-    for (unsigned kind = 0; kind < FABRIC_FINDING_KINDS; kind++) {
-        if (counts[kind])
-            wmem_strbuf_append_printf(text, ", %u %s", counts[kind], finding_types[kind].name);
+    for (unsigned first = 0, end = 0; first < listing->finding_count; first = end) {
+        finding_kind kind = listing->findings[first]->kind;
+
+        while (end < listing->finding_count && listing->findings[end]->kind == kind)
+            end++;
+        wmem_strbuf_append_printf(text, ", %u %s", end - first, finding_kinds[kind].name);
     }
     return wmem_strbuf_get_str(text) + 2;
 }
 
-const char *ibmad_verdict(const fabric_picture *picture)
+const char *ibmad_verdict(const fabric_listing *listing)
 {
-    wmem_allocator_t *scope = picture->scope;
-    coverage covered = measure_coverage(picture);
+    wmem_allocator_t *scope = listing->scope;
+    coverage covered = measure_coverage(listing);
     const char *extent =
-        wmem_strdup_printf(scope, "%s and %s", counted(scope, picture->link_count, "link"),
-                           counted(scope, picture->node_count, "node"));
+        wmem_strdup_printf(scope, "%s and %s", counted(scope, listing->link_count, "link"),
+                           counted(scope, listing->node_count, "node"));
 
-    if (!picture->mads)
-        return ibmad_nothing_seen(picture);
-    if (picture->finding_count)
+    if (!listing->mads)
+        return ibmad_nothing_seen(listing);
+    if (listing->finding_count)
         return wmem_strdup_printf(scope, "%s in %s: %s.",
-                                  counted(scope, picture->finding_count, "finding"), extent,
-                                  tally(picture));
+                                  counted(scope, listing->finding_count, "finding"), extent,
+                                  tally(listing));
     if (!covered.compared)
         return "No findings, but no link was read at both ends.";
     if (covered.compared < covered.links || covered.waiting)
@@ -192,40 +194,39 @@ static const report_column finding_columns[] = {
 static const report_column gap_columns[] = {{"Not covered", false}, {0}};
 static const report_column host_columns[] = {{"Recorded on", false}, {0}};
 
-static void add_hosts(report_page *page, const fabric_picture *picture)
+static void add_hosts(report_page *page, const fabric_listing *listing)
 {
     report_table(page, NULL, host_columns);
-    for (unsigned i = 0; i < picture->vantage_count; i++) {
-        const vantage *place = picture->vantages[i].place;
-        if (place->host)
-            report_cell(page, "%s %s port %u", place->host, place->device, place->port);
+    for (unsigned i = 0; i < listing->capture_point_count; i++) {
+        const capture_point *point = listing->capture_points[i].point;
+        if (point->host)
+            report_cell(page, "%s %s port %u", point->host, point->device, point->port);
     }
 }
 
 static void fill(void *state, report_page *page)
 {
     wmem_allocator_t *scope = report_scope(page);
-    fabric_picture picture = ibmad_picture(state, scope);
+    fabric_listing listing = ibmad_listing(state, scope);
 
-    report_line(page, "%s", ibmad_verdict(&picture));
-    if (!picture.mads)
+    report_line(page, "%s", ibmad_verdict(&listing));
+    if (!listing.mads)
         return;
 
     report_table(page, NULL, finding_columns);
-    for (unsigned i = 0; i < picture.finding_count; i++) {
-        const fabric_finding *found = picture.findings[i];
+    for (unsigned i = 0; i < listing.finding_count; i++) {
+        const finding *found = listing.findings[i];
 
-        report_cell(page, "%s", finding_types[found->kind].name);
+        report_cell(page, "%s", finding_kinds[found->kind].name);
         report_cell(page, "%u", found->frame);
-        report_cell(page, "%s", fabric_finding_place(scope, found, true));
-        report_detail(page, "%c%s. %s", g_ascii_toupper(found->detail[0]), found->detail + 1,
-                      finding_types[found->kind].advice);
+        report_cell(page, "%s", finding_ends_text(scope, found, true));
+        report_detail(page, "%s %s", found->text, found->advice);
     }
 
     report_table(page, NULL, gap_columns);
-    for (const char **gap = ibmad_gaps(&picture); *gap; gap++)
+    for (const char **gap = ibmad_gaps(&listing); *gap; gap++)
         report_cell(page, "%s", *gap);
-    add_hosts(page, &picture);
+    add_hosts(page, &listing);
 }
 
 const report_definition ibmad_health_report = {

@@ -4,38 +4,11 @@
  */
 #include "ibmad_reports.h"
 
-#include <wsutil/json_dumper.h>
-
-#include <inttypes.h>
-
-/* NULL is written as null. */
-static void put_text(json_dumper *json, const char *key, const char *text)
-{
-    json_dumper_set_member_name(json, key);
-    json_dumper_value_string(json, text);
-}
-
-static void put_number(json_dumper *json, const char *key, unsigned number, bool known)
-{
-    json_dumper_set_member_name(json, key);
-    if (known)
-        json_dumper_value_anyf(json, "%u", number);
-    else
-        json_dumper_value_string(json, NULL);
-}
+#include "reports/json.h"
 
 static void put_guid(json_dumper *json, const char *key, const fabric_node *node)
 {
-    char text[sizeof "0x0123456789abcdef"];
-
-    snprintf(text, sizeof text, "0x%016" PRIx64, node ? node->guid : 0);
-    put_text(json, key, node && node->identified ? text : NULL);
-}
-
-static void begin_array(json_dumper *json, const char *key)
-{
-    json_dumper_set_member_name(json, key);
-    json_dumper_begin_array(json);
+    json_guid(json, key, node ? node->guid : 0);
 }
 
 static void put_peer(json_dumper *json, const fabric_node *node, unsigned port)
@@ -47,7 +20,7 @@ static void put_peer(json_dumper *json, const fabric_node *node, unsigned port)
     }
     json_dumper_begin_object(json);
     put_guid(json, "guid", node);
-    put_number(json, "port", port, port != NO_PORT);
+    json_number_or_null(json, "port", port, port != NO_PORT);
     json_dumper_end_object(json);
 }
 
@@ -62,80 +35,80 @@ static void put_port(json_dumper *json, wmem_allocator_t *scope, const shown_por
     double rate = link_rate(status.speed, status.lanes);
 
     json_dumper_begin_object(json);
-    put_number(json, "port", shown->number, true);
-    put_number(json, "lid", status.lid, status.lid);
-    put_text(json, "state", state_name(scope, status.state, port_state_names));
-    put_text(json, "phys_state", state_name(scope, status.phys_state, phys_state_names));
-    put_number(json, "width", status.lanes, status.lanes);
-    put_text(json, "speed", status.up ? link_speed_name(status.speed) : NULL);
+    json_number(json, "port", shown->number);
+    json_number_or_null(json, "lid", status.lid, status.lid);
+    json_string(json, "state", state_name(scope, status.state, ib_port_state_names));
+    json_string(json, "phys_state", state_name(scope, status.phys_state, ib_phys_state_names));
+    json_number_or_null(json, "width", status.lanes, status.lanes);
+    json_string(json, "speed", status.up ? link_speed_name(status.speed) : NULL);
     json_dumper_set_member_name(json, "rate");
     if (rate > 0)
         json_dumper_value_double(json, rate);
     else
         json_dumper_value_string(json, NULL);
-    json_dumper_set_member_name(json, "assumed");
-    json_dumper_value_anyf(json, "%s", status.assumed ? "true" : "false");
+    json_boolean(json, "assumed", status.assumed);
     put_peer(json, shown->peer ? shown->peer->node : NULL,
              shown->peer ? shown->peer->number : NO_PORT);
     json_dumper_end_object(json);
 }
 
-static void put_nodes(json_dumper *json, const char *key, const fabric_picture *picture,
+static void put_nodes(json_dumper *json, const char *key, const fabric_listing *listing,
                       bool identified)
 {
-    begin_array(json, key);
-    for (unsigned i = 0; i < picture->node_count; i++) {
-        const shown_node *shown = &picture->nodes[i];
+    json_begin_array(json, key);
+    for (unsigned i = 0; i < listing->node_count; i++) {
+        const shown_node *shown = &listing->nodes[i];
         const fabric_node *node = shown->node;
 
         if (node->identified != identified)
             continue;
         json_dumper_begin_object(json);
         put_guid(json, "guid", node);
-        put_text(json, "name", identified ? node->name : node->label);
-        put_text(json, "description", node->description);
-        put_text(json, "type", ibmad_node_type(node));
-        begin_array(json, "ports");
+        json_string(json, "name", identified ? node->name : node->label);
+        json_string(json, "description", node->description);
+        json_string(json, "type", ibmad_node_type(node));
+        json_begin_array(json, "ports");
         for (unsigned p = 0; p < shown->port_count; p++)
-            put_port(json, picture->scope, &shown->ports[p]);
+            put_port(json, listing->scope, &shown->ports[p]);
         json_dumper_end_array(json);
         json_dumper_end_object(json);
     }
     json_dumper_end_array(json);
 }
 
-static void put_findings(json_dumper *json, const fabric_picture *picture)
+static void put_findings(json_dumper *json, const fabric_listing *listing)
 {
-    begin_array(json, "findings");
-    for (unsigned i = 0; i < picture->finding_count; i++) {
-        const fabric_finding *found = picture->findings[i];
+    json_begin_array(json, "findings");
+    for (unsigned i = 0; i < listing->finding_count; i++) {
+        const finding *found = listing->findings[i];
         finding_end far = finding_far_end(found);
 
         json_dumper_begin_object(json);
-        put_text(json, "kind", finding_types[found->kind].name);
-        put_guid(json, "node", node_resolve(found->ends[0].node));
-        put_number(json, "port", found->ends[0].port, found->ends[0].port != NO_PORT);
+        json_string(json, "kind", finding_kinds[found->kind].name);
+        put_guid(json, "node", node_resolve(subject_of(found)->ends[0].node));
+        json_number_or_null(json, "port", subject_of(found)->ends[0].port,
+                            subject_of(found)->ends[0].port != NO_PORT);
         put_peer(json, node_resolve(far.node), far.port);
-        put_number(json, "frame", found->frame, true);
-        put_text(json, "text", finding_text(picture->scope, found, true));
+        json_number(json, "frame", found->frame);
+        json_string(json, "text", fabric_finding_text(listing->scope, found, true));
         json_dumper_end_object(json);
     }
     json_dumper_end_array(json);
 }
 
-static void put_hosts(json_dumper *json, const fabric_picture *picture)
+static void put_hosts(json_dumper *json, const fabric_listing *listing)
 {
-    begin_array(json, "hosts");
-    for (unsigned i = 0; i < picture->vantage_count; i++) {
-        const vantage *place = picture->vantages[i].place;
+    json_begin_array(json, "hosts");
+    for (unsigned i = 0; i < listing->capture_point_count; i++) {
+        const capture_point *point = listing->capture_points[i].point;
 
-        if (!place->host)
+        if (!point->host)
             continue;
         json_dumper_begin_object(json);
-        put_text(json, "host", place->host);
-        put_text(json, "device", place->device);
-        put_number(json, "port", place->port, place->port);
-        put_number(json, "mads", picture->vantages[i].mads, true);
+        json_string(json, "host", point->host);
+        json_string(json, "device", point->device);
+        json_number_or_null(json, "port", point->port, point->port);
+        json_number(json, "mads", listing->capture_points[i].mads);
         json_dumper_end_object(json);
     }
     json_dumper_end_array(json);
@@ -144,18 +117,18 @@ static void put_hosts(json_dumper *json, const fabric_picture *picture)
 static void print(void *state, FILE *out)
 {
     wmem_allocator_t *scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK);
-    fabric_picture picture = ibmad_picture(state, scope);
+    fabric_listing listing = ibmad_listing(state, scope);
     json_dumper json = {.output_file = out, .flags = JSON_DUMPER_FLAGS_PRETTY_PRINT};
 
     json_dumper_begin_object(&json);
-    put_text(&json, "verdict", ibmad_verdict(&picture));
-    put_number(&json, "mads", picture.mads, true);
-    put_hosts(&json, &picture);
-    put_nodes(&json, "nodes", &picture, true);
-    put_nodes(&json, "unidentified", &picture, false);
-    put_findings(&json, &picture);
-    begin_array(&json, "not_covered");
-    for (const char **gap = ibmad_gaps(&picture); *gap; gap++)
+    json_string(&json, "verdict", ibmad_verdict(&listing));
+    json_number(&json, "mads", listing.mads);
+    put_hosts(&json, &listing);
+    put_nodes(&json, "nodes", &listing, true);
+    put_nodes(&json, "unidentified", &listing, false);
+    put_findings(&json, &listing);
+    json_begin_array(&json, "not_covered");
+    for (const char **gap = ibmad_gaps(&listing); *gap; gap++)
         json_dumper_value_string(&json, *gap);
     json_dumper_end_array(&json);
     json_dumper_end_object(&json);

@@ -2,12 +2,23 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_STATS_IBMAD_REPORTS_H
-#define RDMASHARK_STATS_IBMAD_REPORTS_H
+#ifndef RDMASHARK_IBMAD_REPORTS_H
+#define RDMASHARK_IBMAD_REPORTS_H
 
 #include "checks/fabric/fabric_findings.h"
-#include "protocols/ibmad.h"
+#include "model/fabric/mad_frames.h"
 #include "reports/report.h"
+
+#define IBMAD_TAP "ibmad"
+
+/* What each MAD with a whole header queues on the tap. */
+typedef struct {
+    const mad_frame *frame;
+    mad_role role;
+    attribute_kind kind;
+    uint8_t mgmt_class;
+    uint16_t attr_id, status;
+} ibmad_tapped;
 
 void ibmad_reports_register(void);
 
@@ -26,7 +37,7 @@ typedef struct {
     unsigned number;
     bool read; /* `status` is set */
     link_status status;
-    const fabric_finding *worst; /* about its link; may be NULL */
+    const finding *worst; /* about its link; may be NULL */
 } shown_port;
 
 typedef struct {
@@ -36,9 +47,9 @@ typedef struct {
 } shown_node;
 
 typedef struct {
-    const vantage *place;
+    const capture_point *point;
     unsigned mads;
-} shown_vantage;
+} shown_capture_point;
 
 /* A selection, in the order in which reports list things. */
 typedef struct {
@@ -49,23 +60,23 @@ typedef struct {
     unsigned node_count;
     const shown_port **links; /* one end of each link that is up or went down */
     unsigned link_count;
-    const fabric_finding **findings; /* worst first */
+    const finding **findings; /* worst first */
     unsigned finding_count;
-    shown_vantage *vantages;
-    unsigned vantage_count;
-} fabric_picture;
+    shown_capture_point *capture_points;
+    unsigned capture_point_count;
+} fabric_listing;
 
-fabric_picture ibmad_picture(const ibmad_selection *selection, wmem_allocator_t *scope);
-/* What to say when the picture has no MADs; NULL when it has some. */
-const char *ibmad_nothing_seen(const fabric_picture *picture);
-const char *ibmad_verdict(const fabric_picture *picture);
+fabric_listing ibmad_listing(const ibmad_selection *selection, wmem_allocator_t *scope);
+/* What to say when the listing has no MADs; NULL when it has some. */
+const char *ibmad_nothing_seen(const fabric_listing *listing);
+const char *ibmad_verdict(const fabric_listing *listing);
 /* What the capture did not cover, as sentences. The list ends with NULL. */
-const char **ibmad_gaps(const fabric_picture *picture);
+const char **ibmad_gaps(const fabric_listing *listing);
 
 const char *ibmad_node_type(const fabric_node *node);
 /* A switch's LID, or 0. */
 unsigned ibmad_switch_lid(const fabric_node *node);
 /* The host's name, or "wire". */
-const char *ibmad_vantage_name(const vantage *place);
+const char *ibmad_capture_point_name(const capture_point *point);
 
 #endif

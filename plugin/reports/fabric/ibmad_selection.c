@@ -9,7 +9,7 @@
 struct ibmad_selection {
     bool filtered;
     unsigned mads;
-    wmem_array_t *mads_by_vantage; /* of unsigned */
+    wmem_array_t *mads_by_capture_point; /* of unsigned */
     /* Only with a filter */
     wmem_array_t *frames; /* of uint32_t, rising */
 };
@@ -19,7 +19,7 @@ void *ibmad_selection_new(wmem_allocator_t *scope, bool filtered)
     ibmad_selection *selection = wmem_new(scope, ibmad_selection);
 
     *selection = (ibmad_selection){.filtered = filtered,
-                                   .mads_by_vantage = wmem_array_new(scope, sizeof(unsigned)),
+                                   .mads_by_capture_point = wmem_array_new(scope, sizeof(unsigned)),
                                    .frames = wmem_array_new(scope, sizeof(uint32_t))};
     return selection;
 }
@@ -28,25 +28,25 @@ void ibmad_selection_add(void *state, const packet_info *pinfo, const void *tapp
 {
     static const unsigned none = 0;
     ibmad_selection *selection = state;
-    unsigned place = ((const ibmad_tapped *)tapped)->frame->vantage;
+    unsigned point = ((const ibmad_tapped *)tapped)->frame->capture_point;
 
     selection->mads++;
-    while (wmem_array_get_count(selection->mads_by_vantage) <= place)
-        wmem_array_append_one(selection->mads_by_vantage, none);
-    ++*(unsigned *)wmem_array_index(selection->mads_by_vantage, place);
+    while (wmem_array_get_count(selection->mads_by_capture_point) <= point)
+        wmem_array_append_one(selection->mads_by_capture_point, none);
+    ++*(unsigned *)wmem_array_index(selection->mads_by_capture_point, point);
     if (selection->filtered)
         wmem_array_append_one(selection->frames, pinfo->num);
 }
 
 typedef struct {
-    fabric_picture picture;
+    fabric_listing listing;
     const ibmad_selection *selection;
     bool partial;
     keymap *nodes; /* that a passing frame was about */
     keymap *ports; /* by node and number: the last passing frame about it */
     keymap *worst; /* by node and number */
     keymap *shown; /* by port */
-} painter;
+} selector;
 
 #define PORT_KEY(node, number) KEY((uintptr_t)(node), number)
 
@@ -58,95 +58,125 @@ static int compare_frames(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static bool passed(const painter *paint, uint32_t frame)
+static bool passed(const selector *choice, uint32_t frame)
 {
-    wmem_array_t *frames = paint->selection->frames;
+    wmem_array_t *frames = choice->selection->frames;
 
     return frame && bsearch(&frame, wmem_array_get_raw(frames), wmem_array_get_count(frames),
                             sizeof frame, compare_frames);
 }
 
-static void index_frames(painter *paint)
+static void index_frames(selector *choice)
 {
-    wmem_array_t *frames = paint->selection->frames;
+    wmem_array_t *frames = choice->selection->frames;
 
     for (unsigned i = 0; i < wmem_array_get_count(frames); i++) {
-        frame_state *frame = frame_state_of(*(uint32_t *)wmem_array_index(frames, i));
+        const mad_frame *frame =
+            mad_frame_of(file_analysis.fabric, *(uint32_t *)wmem_array_index(frames, i));
         fabric_node *node = node_resolve(frame->node);
 
         if (!node)
             continue;
-        keymap_put(paint->nodes, KEY((uintptr_t)node), node);
+        keymap_put(choice->nodes, KEY((uintptr_t)node), node);
         if (frame->has_status)
-            keymap_put(paint->ports, PORT_KEY(node, frame->port), frame);
+            keymap_put(choice->ports, PORT_KEY(node, frame->port), (void *)frame);
     }
 }
 
 /* Whether the last that is known of this end passed the filter. */
-static bool covers_end(const painter *paint, finding_end end)
+static bool covers_end(const selector *choice, finding_end end)
 {
     const fabric_port *port = end.node ? node_find_port(node_resolve(end.node), end.port) : NULL;
 
-    return port && passed(paint, port->read.frame);
+    return port && passed(choice, port->read.frame);
 }
 
-static bool covers_finding(const painter *paint, const fabric_finding *found)
+static bool covers_finding(const selector *choice, const finding *found)
 {
-    if (finding_is_mistaken(found))
+    if (found->withdrawn || !is_fabric_finding(found))
         return false;
-    if (!paint->partial)
-        return !found->ended_in;
-    if (found->ended_in)
-        return passed(paint, found->frame) && !passed(paint, found->ended_in);
-    return passed(paint, found->frame) || covers_end(paint, found->ends[0]) ||
-           covers_end(paint, finding_far_end(found));
+    if (!choice->partial)
+        return !subject_of(found)->ended_in;
+    if (subject_of(found)->ended_in)
+        return passed(choice, found->frame) && !passed(choice, subject_of(found)->ended_in);
+    return passed(choice, found->frame) || covers_end(choice, subject_of(found)->ends[0]) ||
+           covers_end(choice, finding_far_end(found));
+}
+
+/* These reports list the kinds in this order, and after each run of one severity the other kinds
+ * that have it. */
+static unsigned kind_rank(finding_kind kind)
+{
+    static const finding_kind order[] = {FINDING_DUPLICATE_GUID,
+                                         FINDING_DUPLICATE_LID,
+                                         FINDING_MULTIPLE_MASTERS,
+                                         FINDING_UNRESPONSIVE,
+                                         FINDING_DOWN,
+                                         FINDING_STUCK,
+                                         FINDING_DEGRADED,
+                                         FINDING_MTU_MISMATCH,
+                                         FINDING_CHANGED,
+                                         FINDING_RISING,
+                                         FINDING_SATURATED,
+                                         FINDING_LIMITED,
+                                         FINDING_SPEED_NOT_ADVERTISED};
+    unsigned last_as_bad = 0;
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(order); i++) {
+        if (order[i] == kind)
+            return i * (FINDING_KINDS + 1);
+        if (i <= last_as_bad + 1 &&
+            finding_kinds[order[i]].severity >= finding_kinds[kind].severity)
+            last_as_bad = i;
+    }
+    return last_as_bad * (FINDING_KINDS + 1) + 1 + kind;
 }
 
 static int compare_findings(const void *a, const void *b)
 {
-    const fabric_finding *x = *(const fabric_finding *const *)a;
-    const fabric_finding *y = *(const fabric_finding *const *)b;
+    const finding *x = *(const finding *const *)a;
+    const finding *y = *(const finding *const *)b;
 
     if (x->kind != y->kind)
-        return (int)x->kind - (int)y->kind;
+        return COMPARE(kind_rank(x->kind), kind_rank(y->kind));
     if (x->frame != y->frame)
         return compare_frames(&x->frame, &y->frame);
-    int order = g_strcmp0(x->ends[0].label, y->ends[0].label);
-    return order ? order : (int)x->ends[0].port - (int)y->ends[0].port;
+    int order = g_strcmp0(subject_of(x)->ends[0].label, subject_of(y)->ends[0].label);
+    return order ? order : (int)subject_of(x)->ends[0].port - (int)subject_of(y)->ends[0].port;
 }
 
-static void mark_end(const painter *paint, finding_end end, const fabric_finding *found)
+static void mark_end(const selector *choice, finding_end end, const finding *found)
 {
     const map_key *key = PORT_KEY(node_resolve(end.node), end.port);
 
-    if (end.node && !keymap_get(paint->worst, key))
-        keymap_put(paint->worst, key, (void *)found);
+    if (end.node && !keymap_get(choice->worst, key))
+        keymap_put(choice->worst, key, (void *)found);
 }
 
-static void pick_findings(painter *paint)
+static void pick_findings(selector *choice)
 {
-    fabric_picture *picture = &paint->picture;
-    unsigned count = wmem_array_get_count(fabric.findings);
-    fabric_finding **all = wmem_array_get_raw(fabric.findings);
+    fabric_listing *listing = &choice->listing;
+    unsigned count = finding_list_count(file_analysis.findings);
 
-    picture->findings = wmem_alloc(picture->scope, (count + 1) * sizeof(void *));
+    listing->findings = wmem_alloc(listing->scope, (count + 1) * sizeof(void *));
     for (unsigned i = 0; i < count; i++) {
-        if (covers_finding(paint, all[i]))
-            picture->findings[picture->finding_count++] = all[i];
+        if (covers_finding(choice, finding_list_at(file_analysis.findings, i)))
+            listing->findings[listing->finding_count++] =
+                finding_list_at(file_analysis.findings, i);
     }
-    qsort(picture->findings, picture->finding_count, sizeof(void *), compare_findings);
-    for (unsigned i = 0; i < picture->finding_count; i++) {
-        mark_end(paint, picture->findings[i]->ends[0], picture->findings[i]);
-        mark_end(paint, finding_far_end(picture->findings[i]), picture->findings[i]);
+    qsort(listing->findings, listing->finding_count, sizeof(void *), compare_findings);
+    for (unsigned i = 0; i < listing->finding_count; i++) {
+        mark_end(choice, subject_of(listing->findings[i])->ends[0], listing->findings[i]);
+        mark_end(choice, finding_far_end(listing->findings[i]), listing->findings[i]);
     }
 }
 
 /* Returns false when the port is not to be shown. */
-static bool show_port(const painter *paint, const fabric_port *port, shown_port *shown)
+static bool show_port(const selector *choice, const fabric_port *port, shown_port *shown)
 {
     unsigned number = port_physical_number(port);
-    const frame_state *frame =
-        paint->partial ? keymap_get(paint->ports, PORT_KEY(port->node, number)) : NULL;
+    const mad_frame *frame =
+        choice->partial ? keymap_get(choice->ports, PORT_KEY(port->node, number)) : NULL;
 
     *shown =
         (shown_port){port, port_peer(port), number, port->read.frame != 0, port_status(port), NULL};
@@ -160,12 +190,12 @@ static bool show_port(const painter *paint, const fabric_port *port, shown_port 
             shown->status = frame->link;
         shown->read = true;
         shown->peer = frame->link.up ? port->peer : NULL;
-    } else if (paint->partial && !passed(paint, port->read.frame)) {
+    } else if (choice->partial && !passed(choice, port->read.frame)) {
         return false;
     }
-    shown->worst = keymap_get(paint->worst, PORT_KEY(port->node, number));
+    shown->worst = keymap_get(choice->worst, PORT_KEY(port->node, number));
     if (!shown->worst && port->peer)
-        shown->worst = keymap_get(paint->worst, PORT_KEY(port->peer->node, port->peer->number));
+        shown->worst = keymap_get(choice->worst, PORT_KEY(port->peer->node, port->peer->number));
     return true;
 }
 
@@ -184,25 +214,25 @@ static int compare_nodes(const void *a, const void *b)
     return order ? order : compare_frames(&x->id, &y->id);
 }
 
-static void pick_nodes(painter *paint)
+static void pick_nodes(selector *choice)
 {
-    fabric_picture *picture = &paint->picture;
-    unsigned count = wmem_array_get_count(fabric.nodes);
-    fabric_node **all = wmem_array_get_raw(fabric.nodes);
+    fabric_listing *listing = &choice->listing;
+    unsigned count = wmem_array_get_count(file_analysis.fabric->nodes);
+    fabric_node **all = wmem_array_get_raw(file_analysis.fabric->nodes);
 
-    picture->nodes = wmem_alloc_array(picture->scope, shown_node, count + 1);
+    listing->nodes = wmem_alloc_array(listing->scope, shown_node, count + 1);
     for (unsigned i = 0; i < count; i++) {
         const fabric_node *node = all[i];
         shown_node shown = {node,
-                            wmem_alloc_array(picture->scope, shown_port, node->ports_used + 1), 0};
+                            wmem_alloc_array(listing->scope, shown_port, node->ports_used + 1), 0};
 
         for (unsigned p = 0; p < node->ports_used; p++)
-            shown.port_count += show_port(paint, node->ports[p], &shown.ports[shown.port_count]);
-        if (!node->same_as &&
-            (!paint->partial || shown.port_count || keymap_get(paint->nodes, KEY((uintptr_t)node))))
-            picture->nodes[picture->node_count++] = shown;
+            shown.port_count += show_port(choice, node->ports[p], &shown.ports[shown.port_count]);
+        if (!node->same_as && (!choice->partial || shown.port_count ||
+                               keymap_get(choice->nodes, KEY((uintptr_t)node))))
+            listing->nodes[listing->node_count++] = shown;
     }
-    qsort(picture->nodes, picture->node_count, sizeof *picture->nodes, compare_nodes);
+    qsort(listing->nodes, listing->node_count, sizeof *listing->nodes, compare_nodes);
 }
 
 static bool is_link(const shown_port *shown)
@@ -211,72 +241,74 @@ static bool is_link(const shown_port *shown)
 }
 
 /* Each link is listed at its first end that was read, so that it has a speed if it can. */
-static void pick_links(painter *paint)
+static void pick_links(selector *choice)
 {
-    fabric_picture *picture = &paint->picture;
-    wmem_array_t *links = wmem_array_new(picture->scope, sizeof(void *));
+    fabric_listing *listing = &choice->listing;
+    wmem_array_t *links = wmem_array_new(listing->scope, sizeof(void *));
 
-    for (unsigned i = 0; i < picture->node_count; i++) {
-        for (unsigned p = 0; p < picture->nodes[i].port_count; p++) {
-            const shown_port *shown = &picture->nodes[i].ports[p];
+    for (unsigned i = 0; i < listing->node_count; i++) {
+        for (unsigned p = 0; p < listing->nodes[i].port_count; p++) {
+            const shown_port *shown = &listing->nodes[i].ports[p];
             const fabric_port *peer = shown->port->peer;
 
             if (!is_link(shown) || (!shown->read && peer && peer->read.frame) ||
-                (peer && keymap_get(paint->shown, KEY((uintptr_t)peer))))
+                (peer && keymap_get(choice->shown, KEY((uintptr_t)peer))))
                 continue;
-            keymap_put(paint->shown, KEY((uintptr_t)shown->port), (void *)shown);
+            keymap_put(choice->shown, KEY((uintptr_t)shown->port), (void *)shown);
             wmem_array_append(links, (const void *)&shown, 1);
         }
     }
-    picture->links = wmem_array_get_raw(links);
-    picture->link_count = wmem_array_get_count(links);
+    listing->links = wmem_array_get_raw(links);
+    listing->link_count = wmem_array_get_count(links);
 }
 
-static void pick_vantages(painter *paint)
+static void pick_capture_points(selector *choice)
 {
-    fabric_picture *picture = &paint->picture;
-    wmem_array_t *counts = paint->selection->mads_by_vantage;
+    fabric_listing *listing = &choice->listing;
+    wmem_array_t *counts = choice->selection->mads_by_capture_point;
 
-    picture->vantages =
-        wmem_alloc_array(picture->scope, shown_vantage, wmem_array_get_count(counts));
+    listing->capture_points =
+        wmem_alloc_array(listing->scope, shown_capture_point, wmem_array_get_count(counts));
     for (unsigned id = 0; id < wmem_array_get_count(counts); id++) {
         unsigned mads = *(unsigned *)wmem_array_index(counts, id);
-        if (mads && id < wmem_array_get_count(fabric.vantages))
-            picture->vantages[picture->vantage_count++] = (shown_vantage){vantage_by_id(id), mads};
+        if (mads && id < wmem_array_get_count(file_analysis.fabric->capture_points))
+            listing->capture_points[listing->capture_point_count++] =
+                (shown_capture_point){capture_point_by_id(file_analysis.fabric, id), mads};
     }
 }
 
-fabric_picture ibmad_picture(const ibmad_selection *selection, wmem_allocator_t *scope)
+fabric_listing ibmad_listing(const ibmad_selection *selection, wmem_allocator_t *scope)
 {
-    painter paint = {
-        .picture = {.scope = scope,
+    /* With no file open there is no fabric. */
+    unsigned all_mads = file_analysis.fabric ? file_analysis.fabric->mads : 0;
+    selector choice = {
+        .listing = {.scope = scope,
                     .mads = selection->mads,
-                    .left_out = !selection->mads && fabric.mads},
+                    .left_out = !selection->mads && all_mads},
         .selection = selection,
-        .partial = selection->filtered && selection->mads < fabric.mads,
+        .partial = selection->filtered && selection->mads < all_mads,
     };
 
-    /* With no file open there is no fabric. */
-    if (!selection->mads || !fabric.nodes)
-        return paint.picture;
-    paint.nodes = keymap_new(scope);
-    paint.ports = keymap_new(scope);
-    paint.worst = keymap_new(scope);
-    paint.shown = keymap_new(scope);
-    if (paint.partial)
-        index_frames(&paint);
-    pick_findings(&paint);
-    pick_nodes(&paint);
-    pick_links(&paint);
-    pick_vantages(&paint);
-    return paint.picture;
+    if (!selection->mads || !all_mads)
+        return choice.listing;
+    choice.nodes = keymap_new(scope);
+    choice.ports = keymap_new(scope);
+    choice.worst = keymap_new(scope);
+    choice.shown = keymap_new(scope);
+    if (choice.partial)
+        index_frames(&choice);
+    pick_findings(&choice);
+    pick_nodes(&choice);
+    pick_links(&choice);
+    pick_capture_points(&choice);
+    return choice.listing;
 }
 
-const char *ibmad_nothing_seen(const fabric_picture *picture)
+const char *ibmad_nothing_seen(const fabric_listing *listing)
 {
-    if (picture->mads)
+    if (listing->mads)
         return NULL;
-    if (picture->left_out)
+    if (listing->left_out)
         return "No MADs match the filter.";
     return "No MADs in this capture. To record a sweep: rdmadump -w sweep.pcap -- ibnetdiscover";
 }

@@ -4,10 +4,12 @@
  */
 #include "ibmad_reports.h"
 
+#include "dissect/mad/mad_decoder.h"
+
 #include <string.h>
 
 typedef struct {
-    uint32_t vantage;
+    uint32_t capture_point;
     uint8_t mgmt_class, method;
     uint16_t attr_id;
     unsigned answers, errors, retries;
@@ -34,16 +36,16 @@ static void *create(wmem_allocator_t *scope, bool filtered _U_)
 
 static srt_row *row_of(srt_state *state, const ibmad_tapped *mad)
 {
-    const frame_state *frame = mad->frame;
+    const mad_frame *frame = mad->frame;
     /* Directed and LID-routed SMPs share a row. */
     uint8_t mgmt_class = mad->mgmt_class == CLASS_SMP_DIRECTED ? CLASS_SMP_LID : mad->mgmt_class;
     const map_key *key =
-        KEY(frame->vantage, (uint64_t)mgmt_class << 8 | frame->request_method, mad->attr_id);
+        KEY(frame->capture_point, (uint64_t)mgmt_class << 8 | frame->request_method, mad->attr_id);
     srt_row *row = keymap_get(state->index, key);
 
     if (!row) {
         row = wmem_new(state->scope, srt_row);
-        *row = (srt_row){frame->vantage,
+        *row = (srt_row){frame->capture_point,
                          mgmt_class,
                          frame->request_method,
                          mad->attr_id,
@@ -60,7 +62,7 @@ static void packet(void *data, const packet_info *pinfo, const void *tapped)
 {
     srt_state *state = data;
     const ibmad_tapped *mad = tapped;
-    const frame_state *frame = mad->frame;
+    const mad_frame *frame = mad->frame;
 
     ibmad_selection_add(state->selection, pinfo, tapped);
     if (mad->role == ROLE_REQUEST && frame->first_try == pinfo->num) {
@@ -83,8 +85,8 @@ static int compare_rows(const void *a, const void *b)
     const srt_row *x = *(const srt_row *const *)a;
     const srt_row *y = *(const srt_row *const *)b;
 
-    if (x->vantage != y->vantage)
-        return x->vantage < y->vantage ? -1 : 1;
+    if (x->capture_point != y->capture_point)
+        return x->capture_point < y->capture_point ? -1 : 1;
     if (x->mgmt_class != y->mgmt_class)
         return x->mgmt_class - y->mgmt_class;
     return x->attr_id != y->attr_id ? x->attr_id - y->attr_id : x->method - y->method;
@@ -111,9 +113,12 @@ static void add_row(report_page *page, const srt_row *row)
     unsigned unanswered = 0;
 
     for (unsigned i = 0; i < wmem_array_get_count(row->requests); i++)
-        unanswered +=
-            !frame_response(frame_state_of(*(uint32_t *)wmem_array_index(row->requests, i)));
-    report_cell(page, "%s", ibmad_vantage_name(vantage_by_id(row->vantage)));
+        unanswered += !frame_response(
+            file_analysis.fabric,
+            mad_frame_of(file_analysis.fabric, *(uint32_t *)wmem_array_index(row->requests, i)));
+    report_cell(
+        page, "%s",
+        ibmad_capture_point_name(capture_point_by_id(file_analysis.fabric, row->capture_point)));
     report_cell(page, "%s", ibmad_class_name(scope, row->mgmt_class));
     report_cell(page, "%s", ibmad_attribute_name(scope, row->mgmt_class, row->attr_id));
     report_cell(page, "%s", ibmad_method_name(scope, row->method));
@@ -129,19 +134,19 @@ static void add_row(report_page *page, const srt_row *row)
 static void fill(void *data, report_page *page)
 {
     srt_state *state = data;
-    unsigned count = fabric.vantages ? wmem_array_get_count(state->rows) : 0;
+    unsigned count = file_analysis.fabric ? wmem_array_get_count(state->rows) : 0;
     srt_row **rows = wmem_array_get_raw(state->rows);
 
     if (!count) {
-        fabric_picture picture = ibmad_picture(state->selection, report_scope(page));
+        fabric_listing listing = ibmad_listing(state->selection, report_scope(page));
         report_line(page, "%s",
-                    picture.mads ? "No requests among the MADs." : ibmad_nothing_seen(&picture));
+                    listing.mads ? "No requests among the MADs." : ibmad_nothing_seen(&listing));
         return;
     }
     qsort(rows, count, sizeof(void *), compare_rows);
     report_table(page, NULL, columns);
     for (unsigned i = 0; i < count; i++) {
-        if (rows[i]->vantage < wmem_array_get_count(fabric.vantages))
+        if (rows[i]->capture_point < wmem_array_get_count(file_analysis.fabric->capture_points))
             add_row(page, rows[i]);
     }
 }

@@ -23,9 +23,9 @@ unsigned ibmad_switch_lid(const fabric_node *node)
     return management ? management->reading.lid : 0;
 }
 
-const char *ibmad_vantage_name(const vantage *place)
+const char *ibmad_capture_point_name(const capture_point *point)
 {
-    return place->host ? place->host : "wire";
+    return point->host ? point->host : "wire";
 }
 
 static void number_cell(report_page *page, unsigned number, bool known)
@@ -66,24 +66,24 @@ static void link_row(report_page *page, const shown_port *link)
     number_cell(page, peer_number, peer_number != NO_PORT);
     mode_cells(page, link->status);
     report_cell(page, "%s",
-                link->read ? val_to_str(report_scope(page), link->status.state, port_state_names,
+                link->read ? val_to_str(report_scope(page), link->status.state, ib_port_state_names,
                                         "unknown (%u)")
                            : "-");
-    report_cell(page, "%s", link->worst ? finding_types[link->worst->kind].name : "");
+    report_cell(page, "%s", link->worst ? finding_kinds[link->worst->kind].name : "");
 }
 
 static void fill_links(void *state, report_page *page)
 {
-    fabric_picture picture = ibmad_picture(state, report_scope(page));
+    fabric_listing listing = ibmad_listing(state, report_scope(page));
 
-    if (!picture.mads) {
-        report_line(page, "%s", ibmad_nothing_seen(&picture));
+    if (!listing.mads) {
+        report_line(page, "%s", ibmad_nothing_seen(&listing));
         return;
     }
-    report_line(page, "%u link%s", picture.link_count, plurality(picture.link_count, "", "s"));
+    report_line(page, "%u link%s", listing.link_count, plurality(listing.link_count, "", "s"));
     report_table(page, NULL, link_columns);
-    for (unsigned i = 0; i < picture.link_count; i++)
-        link_row(page, picture.links[i]);
+    for (unsigned i = 0; i < listing.link_count; i++)
+        link_row(page, listing.links[i]);
 }
 
 static const report_column node_columns[] = {
@@ -91,7 +91,7 @@ static const report_column node_columns[] = {
     {"Up", true},    {"Name", false}, {0},
 };
 
-static const report_column vantage_columns[] = {
+static const report_column capture_point_columns[] = {
     {"Host", false}, {"Device", false}, {"Port", true}, {"MADs", true}, {0},
 };
 
@@ -118,26 +118,26 @@ static void node_row(report_page *page, const shown_node *shown)
 
 static void fill_nodes(void *state, report_page *page)
 {
-    fabric_picture picture = ibmad_picture(state, report_scope(page));
+    fabric_listing listing = ibmad_listing(state, report_scope(page));
 
-    if (!picture.mads) {
-        report_line(page, "%s", ibmad_nothing_seen(&picture));
+    if (!listing.mads) {
+        report_line(page, "%s", ibmad_nothing_seen(&listing));
         return;
     }
-    report_line(page, "%u node%s", picture.node_count, plurality(picture.node_count, "", "s"));
+    report_line(page, "%u node%s", listing.node_count, plurality(listing.node_count, "", "s"));
     report_table(page, NULL, node_columns);
-    for (unsigned i = 0; i < picture.node_count; i++)
-        node_row(page, &picture.nodes[i]);
+    for (unsigned i = 0; i < listing.node_count; i++)
+        node_row(page, &listing.nodes[i]);
 
-    report_table(page, "Recorded on", vantage_columns);
-    for (unsigned i = 0; i < picture.vantage_count; i++) {
-        const vantage *place = picture.vantages[i].place;
-        if (!place->host)
+    report_table(page, "Recorded on", capture_point_columns);
+    for (unsigned i = 0; i < listing.capture_point_count; i++) {
+        const capture_point *point = listing.capture_points[i].point;
+        if (!point->host)
             continue;
-        report_cell(page, "%s", place->host);
-        report_cell(page, "%s", place->device);
-        number_cell(page, place->port, place->port);
-        report_cell(page, "%u", picture.vantages[i].mads);
+        report_cell(page, "%s", point->host);
+        report_cell(page, "%s", point->device);
+        number_cell(page, point->port, point->port);
+        report_cell(page, "%u", listing.capture_points[i].mads);
     }
 }
 

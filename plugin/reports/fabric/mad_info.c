@@ -2,12 +2,11 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "dissect/mad/mad_decoder.h"
+#include "mad_tree.h"
 
-static void append_subject(const mad_decoder *decoder)
+static void append_subject(const mad_decoder *decoder, const mad_frame *frame)
 {
     column_info *columns = decoder->pinfo->cinfo;
-    const frame_state *frame = decoder->frame;
 
     if (frame->name)
         col_append_fstr(columns, COL_INFO, " %s", frame->name);
@@ -19,13 +18,14 @@ static void append_subject(const mad_decoder *decoder)
 
 static void append_link(packet_info *pinfo, link_status link)
 {
-    const char *state = val_to_str(pinfo->pool, link.state, port_state_names, "unknown state %u");
+    const char *state =
+        val_to_str(pinfo->pool, link.state, ib_port_state_names, "unknown state %u");
     double rate = link_rate(link.speed, link.lanes);
     char number[G_ASCII_DTOSTR_BUF_SIZE];
 
     if (!link.up) {
         col_append_fstr(pinfo->cinfo, COL_INFO, ": %s, %s", state,
-                        val_to_str(pinfo->pool, link.phys_state, phys_state_names,
+                        val_to_str(pinfo->pool, link.phys_state, ib_phys_state_names,
                                    "unknown physical state %u"));
         return;
     }
@@ -37,7 +37,7 @@ static void append_link(packet_info *pinfo, link_status link)
                     link.assumed ? " (speed assumed)" : "");
 }
 
-void info_column_set(const mad_decoder *decoder)
+void mad_info_set(const mad_decoder *decoder, const mad_frame *frame)
 {
     packet_info *pinfo = decoder->pinfo;
     const mad_summary *mad = &decoder->mad;
@@ -52,15 +52,15 @@ void info_column_set(const mad_decoder *decoder)
         pinfo->cinfo, COL_INFO, "%s %s %s", ibmad_class_name(pinfo->pool, mgmt_class),
         ibmad_method_name(pinfo->pool, (unsigned)mad->header.method.number),
         ibmad_attribute_name(pinfo->pool, mgmt_class, (unsigned)mad->header.attr_id.number));
-    if (decoder->frame->noted)
-        append_subject(decoder);
+    if (frame->noted)
+        append_subject(decoder, frame);
     if (mad->origin.timed_out)
         col_append_str(pinfo->cinfo, COL_INFO, ": timed out");
     else if (mad->role == ROLE_RESPONSE && status)
         col_append_fstr(pinfo->cinfo, COL_INFO, ": %s",
                         status_text(pinfo->pool, mgmt_class, status));
-    else if (decoder->frame->has_status)
-        append_link(pinfo, decoder->frame->link);
+    else if (frame->has_status)
+        append_link(pinfo, frame->link);
     else if (decoder->remark)
         col_append_fstr(pinfo->cinfo, COL_INFO, ": %s", decoder->remark);
 }

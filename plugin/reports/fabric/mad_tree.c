@@ -1,11 +1,10 @@
-/* Fields and expert infos that come from the state, not from the frame's own bytes.
+/* Fields and expert infos that come from the model, not from the frame's own bytes.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "dissect/mad/mad_decoder.h"
+#include "mad_tree.h"
 
 #include "checks/fabric/fabric_findings.h"
-
 #include "reports/finding_tree.h"
 
 #include <epan/conversation_filter.h>
@@ -29,17 +28,15 @@ static int hf_finding = UNREGISTERED;
 static expert_field ei_no_response = EI_INIT;
 static expert_field ei_bad_status = EI_INIT;
 static expert_field ei_retry = EI_INIT;
-static expert_field ei_findings[FABRIC_FINDING_KINDS];
 
 static proto_item *add_number(const mad_decoder *decoder, int hf, uint32_t value)
 {
     return generated(proto_tree_add_uint(decoder->tree, hf, decoder->tvb, 0, 0, value));
 }
 
-static void add_request(const mad_decoder *decoder)
+static void add_request(const mad_decoder *decoder, const mad_frame *frame)
 {
-    const frame_state *frame = decoder->frame;
-    uint32_t response = frame_response(frame);
+    uint32_t response = frame_response(file_analysis.fabric, frame);
 
     if (frame->first_try != decoder->mad.frame)
         expert_add_info(decoder->pinfo, add_number(decoder, hf_retry_of, frame->first_try),
@@ -49,14 +46,14 @@ static void add_request(const mad_decoder *decoder)
     if (response)
         add_number(decoder, hf_response_in, response);
     else if (decoder->mad.header.method.number != METHOD_TRAP &&
-             !vantage_lacks_responses(vantage_by_id(frame->vantage)))
+             !capture_point_lacks_responses(
+                 capture_point_by_id(file_analysis.fabric, frame->capture_point)))
         expert_add_info(decoder->pinfo, decoder->tree, &ei_no_response);
 }
 
-static void add_response(const mad_decoder *decoder)
+static void add_response(const mad_decoder *decoder, const mad_frame *frame)
 {
     const header_values *header = &decoder->mad.header;
-    const frame_state *frame = decoder->frame;
 
     if (decoder->tree && frame->partner) {
         nstime_t delay = {(time_t)(frame->delay / SECONDS(1)), (int)(frame->delay % SECONDS(1))};
@@ -71,15 +68,15 @@ static void add_response(const mad_decoder *decoder)
                                            (unsigned)header->status.number));
 }
 
-static void add_timeout(const mad_decoder *decoder)
+static void add_timeout(const mad_decoder *decoder, const mad_frame *frame)
 {
-    if (decoder->frame->partner)
-        add_number(decoder, hf_timeout_of, decoder->frame->partner);
+    if (frame->partner)
+        add_number(decoder, hf_timeout_of, frame->partner);
     expert_add_info_format(decoder->pinfo, decoder->tree, &ei_no_response,
                            "No response: the request timed out");
 }
 
-void derived_add_link(tvbuff_t *tvb, proto_tree *tree, link_status link)
+static void add_link(tvbuff_t *tvb, proto_tree *tree, link_status link)
 {
     double rate = link_rate(link.speed, link.lanes);
 
@@ -93,9 +90,23 @@ void derived_add_link(tvbuff_t *tvb, proto_tree *tree, link_status link)
     generated(proto_tree_add_boolean(tree, hf_link_assumed, tvb, 0, 0, link.assumed));
 }
 
-static void add_subject(const mad_decoder *decoder)
+void mad_tree_add_record(const mad_decoder *decoder, proto_tree *tree, port_record_masks *last)
 {
-    const frame_state *frame = decoder->frame;
+    if (decoder->mad.kind != ATTRIBUTE_PORT_RECORD)
+        return;
+
+    const port_record_values *record = &decoder->values->port_record;
+    port_reading reading = port_reading_from(&record->port);
+    bool governed = last->lid && last->lid == record->lid.number;
+    if (record->number.number == 0)
+        *last = (port_record_masks){record->lid.number, reading.own};
+    else
+        add_link(decoder->tvb, tree,
+                 link_status_of(&reading, governed ? &last->masks : own_capabilities(&reading)));
+}
+
+static void add_subject(const mad_decoder *decoder, const mad_frame *frame)
+{
     const char *name = frame_node_name(frame);
 
     if (frame->identified)
@@ -105,75 +116,80 @@ static void add_subject(const mad_decoder *decoder)
         generated(proto_tree_add_string(decoder->tree, hf_node_name, decoder->tvb, 0, 0, name));
     if (frame->port != NO_PORT)
         add_number(decoder, hf_port, frame->port);
-    derived_add_link(decoder->tvb, decoder->tree, frame->link);
+    add_link(decoder->tvb, decoder->tree, frame->link);
 }
 
-static proto_item *add_finding_kind(const mad_decoder *decoder, fabric_finding_kind kind)
+static proto_item *add_finding_kind(const mad_decoder *decoder, finding_kind kind)
 {
     return generated(proto_tree_add_string(decoder->tree, hf_finding, decoder->tvb, 0, 0,
-                                           finding_types[kind].name));
+                                           finding_kinds[kind].name));
 }
 
-static void add_findings(const mad_decoder *decoder)
+static void add_findings(const mad_decoder *decoder, const mad_frame *frame)
 {
     packet_info *pinfo = decoder->pinfo;
-    link_status link = decoder->frame->link;
+    link_status link = frame->link;
     bool denied = link.speed != link.reported;
 
-    for (const fabric_finding *found = decoder->frame->findings; found;
-         found = found->next_in_frame) {
-        if (finding_is_mistaken(found))
+    for (const finding_link *shown = findings_in_frame(file_analysis.findings, pinfo->num); shown;
+         shown = shown->next) {
+        const finding *found = shown->found;
+
+        if (found->withdrawn || !is_fabric_finding(found))
             continue;
-        expert_add_info_format(pinfo, add_finding_kind(decoder, found->kind),
-                               &ei_findings[found->kind], "%s",
-                               finding_text(pinfo->pool, found, false));
+
+        proto_item *item = add_finding_kind(decoder, found->kind);
+        if (finding_kinds[found->kind].expert)
+            expert_add_info_format(pinfo, item, finding_expert(found->kind), "%s",
+                                   fabric_finding_text(pinfo->pool, found, false));
         denied &= found->kind != FINDING_SPEED_NOT_ADVERTISED;
     }
     /* It explains this frame's own speed, so it is repeated where other findings are not. */
     if (denied)
         expert_add_info_format(pinfo, add_finding_kind(decoder, FINDING_SPEED_NOT_ADVERTISED),
-                               &ei_findings[FINDING_SPEED_NOT_ADVERTISED],
+                               finding_expert(FINDING_SPEED_NOT_ADVERTISED),
                                "The port reports %s, but by its capability masks the speed is %s",
                                link_speed_name(link.reported), link_speed_name(link.speed));
 }
 
-void derived_add(const mad_decoder *decoder)
+void mad_tree_add(const mad_decoder *decoder, const mad_frame *frame)
 {
     if (decoder->tree) {
-        add_subject(decoder);
-        if (decoder->frame->first_try)
-            add_number(decoder, hf_transaction, decoder->frame->first_try);
+        add_subject(decoder, frame);
+        if (frame->first_try)
+            add_number(decoder, hf_transaction, frame->first_try);
     }
     if (decoder->mad.role == ROLE_REQUEST)
-        add_request(decoder);
+        add_request(decoder, frame);
     else if (decoder->mad.role == ROLE_RESPONSE)
-        add_response(decoder);
+        add_response(decoder, frame);
     else if (decoder->mad.role == ROLE_TIMEOUT)
-        add_timeout(decoder);
-    add_findings(decoder);
-    if (decoder->frame->over_limit)
+        add_timeout(decoder, frame);
+    add_findings(decoder, frame);
+    if (frame->over_limit)
         mad_mark_over_limit(decoder, "nodes without a GUID", MAX_UNIDENTIFIED_NODES);
 }
 
 static epan_bool has_node(CONVERSATION_FILTER_PARAMETERS)
 {
-    return frame_state_of(pinfo->num)->identified;
+    return mad_frame_of(file_analysis.fabric, pinfo->num)->identified;
 }
 
 static char *node_filter(CONVERSATION_FILTER_PARAMETERS)
 {
     return g_strdup_printf("ibmad.node.guid == 0x%016" PRIx64,
-                           frame_state_of(pinfo->num)->node->guid);
+                           mad_frame_of(file_analysis.fabric, pinfo->num)->node->guid);
 }
 
 static epan_bool has_transaction(CONVERSATION_FILTER_PARAMETERS)
 {
-    return frame_state_of(pinfo->num)->first_try != 0;
+    return mad_frame_of(file_analysis.fabric, pinfo->num)->first_try != 0;
 }
 
 static char *transaction_filter(CONVERSATION_FILTER_PARAMETERS)
 {
-    return g_strdup_printf("ibmad.transaction == %u", frame_state_of(pinfo->num)->first_try);
+    return g_strdup_printf("ibmad.transaction == %u",
+                           mad_frame_of(file_analysis.fabric, pinfo->num)->first_try);
 }
 
 static hf_register_info fields[] = {
@@ -216,44 +232,16 @@ static hf_register_info fields[] = {
       "The kind of a finding that this frame shows", HFILL}},
 };
 
-#define FINDING(kind, name, severity, summary)                                                     \
-    {                                                                                              \
-        &ei_findings[kind],                                                                        \
-        {                                                                                          \
-            name, PI_PROTOCOL, severity, summary, EXPFILL                                          \
-        }                                                                                          \
-    }
-
 static ei_register_info experts[] = {
     {&ei_no_response, {"ibmad.no_response", PI_SEQUENCE, PI_WARN, "No response", EXPFILL}},
     {&ei_retry, {"ibmad.retry", PI_SEQUENCE, PI_NOTE, "The request is sent again", EXPFILL}},
     /* Only a note: sweeps routinely ask for attributes that nodes refuse. */
     {&ei_bad_status,
      {"ibmad.bad_status", PI_RESPONSE_CODE, PI_NOTE, "The response carries an error", EXPFILL}},
-    FINDING(FINDING_DUPLICATE_GUID, "ibmad.fabric.duplicate_guid", PI_ERROR, "Duplicate GUID"),
-    FINDING(FINDING_DUPLICATE_LID, "ibmad.fabric.duplicate_lid", PI_ERROR, "Duplicate LID"),
-    FINDING(FINDING_MULTIPLE_MASTERS, "ibmad.fabric.multiple_masters", PI_ERROR,
-            "More than one master subnet manager"),
-    FINDING(FINDING_UNRESPONSIVE, "ibmad.node.unresponsive", PI_ERROR, "A node does not answer"),
-    FINDING(FINDING_DOWN, "ibmad.link.down", PI_ERROR, "The link went down"),
-    FINDING(FINDING_STUCK, "ibmad.link.stuck", PI_WARN, "The port stays in Init or Armed"),
-    FINDING(FINDING_DEGRADED, "ibmad.link.degraded", PI_WARN,
-            "The link runs below what both ends enable"),
-    FINDING(FINDING_MTU_MISMATCH, "ibmad.link.mtu_mismatch", PI_WARN,
-            "The ends of the link have different MTUs"),
-    FINDING(FINDING_CHANGED, "ibmad.link.changed", PI_WARN, "The link changed speed or width"),
-    FINDING(FINDING_RISING, "ibmad.counters.rising", PI_WARN, "Error counters rose"),
-    FINDING(FINDING_SATURATED, "ibmad.counters.saturated", PI_WARN, "Error counters are saturated"),
-    FINDING(FINDING_LIMITED, "ibmad.link.limited", PI_NOTE,
-            "The link runs below what both ends support"),
-    FINDING(FINDING_SPEED_NOT_ADVERTISED, "ibmad.link.speed_not_advertised", PI_WARN,
-            "The capability masks deny the active speed"),
 };
 
-void derived_register(void)
+void mad_tree_register(void)
 {
-    for (size_t kind = 0; kind < FABRIC_FINDING_KINDS; kind++)
-        ei_findings[kind] = (expert_field)EI_INIT;
     proto_register_field_array(proto_ibmad, fields, G_N_ELEMENTS(fields));
     expert_register_field_array(expert_register_protocol(proto_ibmad), experts,
                                 G_N_ELEMENTS(experts));
