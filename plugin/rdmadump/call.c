@@ -46,6 +46,29 @@ unsigned call_attribute(const struct call *call, unsigned id)
     return i;
 }
 
+unsigned call_firmware_attribute(const struct call *call)
+{
+    if (call->verb->form != VERB_METHOD)
+        return 0;
+    if (call->code == METHOD(DRIVER_NAMESPACE, DRIVER_NAMESPACE))
+        return DRIVER_NAMESPACE;
+    /* An object's handle comes first. */
+    return call->code >> 16 == DEVX_OBJECT ? DRIVER_NAMESPACE + 1 : 0;
+}
+
+unsigned call_firmware_opcode(const struct call *call)
+{
+    unsigned id = call_firmware_attribute(call);
+
+    return id ? span_be16(call_section(call, RECORD_INPUT, call_attribute(call, id)), 0) : 0;
+}
+
+uint32_t call_cm_query(const struct call *call)
+{
+    return span_u32(call_section(call, RECORD_REQUEST, 0),
+                    sizeof(struct rdma_ucm_cmd_hdr) + offsetof(struct rdma_ucm_query, option));
+}
+
 struct span span_from(struct span span, size_t offset)
 {
     if (offset >= span.length)
@@ -61,6 +84,19 @@ uint32_t span_u32(struct span span, size_t offset)
     if (span.length >= sizeof value)
         memcpy(&value, span.bytes, sizeof value);
     return value;
+}
+
+uint32_t span_be16(struct span span, size_t offset)
+{
+    span = span_from(span, offset);
+    return span.length >= 2 ? (uint32_t)span.bytes[0] << 8 | span.bytes[1] : 0;
+}
+
+struct span span_slice(struct span span, size_t offset, size_t length)
+{
+    span = span_from(span, offset);
+    span.length = length < span.length ? length : span.length;
+    return span;
 }
 
 void span_blank(struct span span, size_t offset, size_t length)
@@ -216,8 +252,7 @@ static void trim_arrays(const struct call *call)
         end_output_at(response,
                       sizeof(struct ib_uverbs_poll_cq_resp) + count * sizeof(struct ib_uverbs_wc));
     } else if (form == VERB_CM && call->code == RDMA_USER_CM_CMD_QUERY) {
-        size_t option = sizeof(struct rdma_ucm_cmd_hdr) + offsetof(struct rdma_ucm_query, option);
-        uint32_t asked = span_u32(call_section(call, RECORD_REQUEST, 0), option);
+        uint32_t asked = call_cm_query(call);
 
         if (asked == RDMA_USER_CM_QUERY_PATH)
             end_output_at(response, CM_LIST_HEADER + count * sizeof(struct ib_path_rec_data));

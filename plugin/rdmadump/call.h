@@ -50,10 +50,19 @@ struct span call_section(const struct call *call, enum record_tag tag, unsigned 
 /* The place of an ioctl's attribute, or attribute_count if it has none with this ID. */
 unsigned call_attribute(const struct call *call, unsigned id);
 
-struct span span_from(struct span span, size_t offset);
+/* The ID of the attribute that holds a command to mlx5's firmware, and its opcode; 0 for none. */
+unsigned call_firmware_attribute(const struct call *call);
+unsigned call_firmware_opcode(const struct call *call);
 
-/* 0 if the span is too short. */
+/* What rdma_cm's QUERY asks for. */
+uint32_t call_cm_query(const struct call *call);
+
+struct span span_from(struct span span, size_t offset);
+struct span span_slice(struct span span, size_t offset, size_t length);
+
+/* In this machine's byte order, and in the network's. 0 if the span is too short. */
 uint32_t span_u32(struct span span, size_t offset);
+uint32_t span_be16(struct span span, size_t offset);
 
 /* Writes zeros over as much of the range as the span has, and marks its section as redacted. */
 void span_blank(struct span span, size_t offset, size_t length);

@@ -5,16 +5,16 @@
 #include "filter.h"
 
 #include <err.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/routine_failures.h"
 #include "options.h"
 
-#define QUERY_GID_ENTRY METHOD(OBJECT_DEVICE, 6)
+#define REG_DMABUF_MR METHOD(OBJECT_MR, 4)
 enum {
-    MAD_STATUS_AT = 4,
+    REG_DMABUF_MR_FD = 5,
     MAD_DIRECTION_BIT = 0x80
 };
 
@@ -80,13 +80,15 @@ bool filter_is_active(void)
     return active;
 }
 
-/* libibverbs finds the GIDs by asking for every slot. */
 static bool is_routine(const struct call *call)
 {
-    int error = call->header->error;
+    unsigned fd = call_attribute(call, REG_DMABUF_MR_FD);
+    bool no_descriptor = call->code == REG_DMABUF_MR && fd < call->attribute_count &&
+                         (uint32_t)call->attributes[fd].data == UINT32_MAX;
+    unsigned traits = (no_descriptor ? TRAIT_NO_DESCRIPTOR : 0) |
+                      (call_firmware_opcode(call) == DEVX_QUERY_HCA_CAP ? TRAIT_FIRMWARE_QUERY : 0);
 
-    return (error == ENOSPC && call->verb->code == VERB_PROBE) ||
-           (error == ENODATA && call->verb->form == VERB_METHOD && call->code == QUERY_GID_ENTRY);
+    return failure_is_routine(call->verb->name, call->header->error, traits);
 }
 
 bool filter_is_failure(const struct call *call)

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/shm.h>
 #include <sys/wait.h>
 
@@ -58,6 +59,25 @@ static void create_ring(struct recording *recording)
     if (options->host_chosen)
         snprintf(ring->host, sizeof ring->host, "%s", options->host);
     recording->ring = ring;
+}
+
+struct inherited {
+    const struct recording *recording;
+    int gate;
+};
+
+/* pkill should find the witness when it finds the command, and not when it finds only rdmadump. */
+static void prepare_witness(void *data)
+{
+    const struct inherited *inherited = data;
+    const struct options *options = inherited->recording->options;
+
+    close(inherited->gate);
+    close(options->status_fd);
+    shmdt(inherited->recording->ring);
+    memset(program_invocation_name, 0, options->own_arguments_length);
+    if (options->own_arguments_length >= sizeof WITNESS_NAME)
+        memcpy(program_invocation_name, WITNESS_NAME, sizeof WITNESS_NAME);
 }
 
 static _Noreturn void give_up(struct command command)
@@ -110,7 +130,7 @@ int main(int argc, char **argv)
     recording.command = command.pid;
     free(library);
     if (!options.extcap)
-        witness_start(&recording, command.gate);
+        witness_start(prepare_witness, &(struct inherited){&recording, command.gate});
 
     /* Only now, so that the command does not inherit it: these two become errors of write. */
     signal(SIGPIPE, SIG_IGN);

@@ -20,18 +20,15 @@ const struct source *const sources[] = {
     NULL,
 };
 
-static bool runs[sizeof sources / sizeof *sources];
+static uint32_t running; /* 1 << i for each source that runs in place of a command */
 static volatile sig_atomic_t told_to_stop;
 
 bool sources_settle(struct options *options)
 {
-    bool any = false;
-
-    for (size_t i = 0; sources[i]; i++) {
-        runs[i] = sources[i]->settle && sources[i]->settle(options);
-        any |= runs[i];
-    }
-    return any;
+    for (size_t i = 0; sources[i]; i++)
+        if (sources[i]->settle && sources[i]->settle(options))
+            running |= 1U << i;
+    return running != 0;
 }
 
 static void on_stop(int signal)
@@ -76,7 +73,7 @@ int sources_run(const struct recording *recording)
     int status = 0;
 
     for (size_t i = 0; sources[i] && !status; i++)
-        if (runs[i] && sources[i]->run)
+        if ((running & 1U << i) && sources[i]->run)
             status = sources[i]->run(recording);
     return status;
 }

@@ -38,6 +38,32 @@ enum {
     CM_SERVICE_RECORD = 176
 };
 
+/* Commands that are newer than many systems' headers. */
+enum {
+    CM_RESOLVE_IB_SERVICE = 23,
+    CM_WRITE_CM_EVENT = 24
+};
+
+/* mlx5's DEVX hands a command to the firmware. */
+enum {
+    DEVX_OBJECT = 0x1001,
+    DEVX_QUERY_HCA_CAP = 0x0100
+};
+
+/* What the recorder must know of a MAD to split a long table and to see a failure. */
+enum {
+    MAD_CLASS_AT = 1,
+    MAD_STATUS_AT = 4,
+    MAD_CLASS_SA = 0x03,
+    SA_RECORD_WORDS_AT = 44,
+    SA_HEADER_LENGTH = 56,
+    /* Of an SA table in one frame, with room to spare for the other sections. */
+    SA_MAX_PART = 256000,
+};
+
+/* Every general management packet carries it, so it is no secret. */
+#define GSI_QKEY 0x80010000U
+
 /* Adapters do these without the kernel; software drivers call it for every message. */
 static inline bool is_data_path(uint32_t command)
 {

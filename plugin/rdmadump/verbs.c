@@ -175,8 +175,8 @@ static const struct verb built_in[] = {
     {VERB_CM, RDMA_USER_CM_CMD_BIND, "rdma_bind_addr", true, 0, false},
     {VERB_CM, RDMA_USER_CM_CMD_RESOLVE_ADDR, "rdma_resolve_addr", true, 0, false},
     {VERB_CM, RDMA_USER_CM_CMD_JOIN_MCAST, "rdma_join_multicast", true, 0, false},
-    {VERB_CM, 23, "rdma_resolve_addrinfo", true, 0, false},
-    {VERB_CM, 24, "rdma_write_cm_event", true, 0, false},
+    {VERB_CM, CM_RESOLVE_IB_SERVICE, "rdma_resolve_addrinfo", true, 0, false},
+    {VERB_CM, CM_WRITE_CM_EVENT, "rdma_write_cm_event", true, 0, false},
 
     {VERB_OTHER, RECORD_ASYNC_EVENT, "get_async_event", false, 0, false},
     {VERB_OTHER, RECORD_OPEN, "open", false, 0, false},

@@ -11,15 +11,13 @@
 
 #include <err.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 /* Slurm and systemd signal a job's processes one by one, and may come to the witness last. */
-#define GRACE_NS (20 * NS_PER_MS)
-#define NAME "witness"
+#define GRACE_NS 20000000L
 
 struct question {
     int number;
@@ -43,15 +41,6 @@ static bool take_pending(int number, long wait_ns, siginfo_t *signal)
     return taken == number;
 }
 
-/* pkill should find the witness when it finds the command, and not when it finds only rdmadump. */
-static void hide_own_arguments(const struct options *options)
-{
-    prctl(PR_SET_NAME, NAME);
-    memset(program_invocation_name, 0, options->own_arguments_length);
-    if (options->own_arguments_length >= sizeof NAME)
-        memcpy(program_invocation_name, NAME, sizeof NAME);
-}
-
 static _Noreturn void answer_questions(int fd)
 {
     struct question question;
@@ -68,7 +57,7 @@ static _Noreturn void answer_questions(int fd)
     _exit(0);
 }
 
-void witness_start(const struct recording *recording, int gate)
+void witness_start(void (*prepare)(void *data), void *data)
 {
     int ends[2];
 
@@ -79,9 +68,9 @@ void witness_start(const struct recording *recording, int gate)
     }
     if (witness == 0) {
         close(ends[0]);
-        close(gate);
-        shmdt(recording->ring);
-        hide_own_arguments(recording->options);
+        prctl(PR_SET_NAME, WITNESS_NAME);
+        if (prepare)
+            prepare(data);
         answer_questions(ends[1]);
     }
     close(ends[1]);

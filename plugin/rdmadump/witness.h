@@ -6,11 +6,13 @@
 #define RDMADUMP_WITNESS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
-#include "source.h"
+#define WITNESS_NAME "witness"
 
-/* Every signal must already be blocked. The witness closes its copy of the command's `gate`. */
-void witness_start(const struct recording *recording, int gate);
+/* Every signal must already be blocked. `prepare`, unless it is NULL, runs in the new process, to
+ * let go of what that must not hold. */
+void witness_start(void (*prepare)(void *data), void *data);
 
 /* True if the job's other processes were sent this signal too. */
 bool witness_saw(const siginfo_t *signal);

@@ -4,7 +4,8 @@ find_package(Threads REQUIRED)
 add_library(fake-kernel MODULE fake_kernel.c)
 target_compile_options(fake-kernel PRIVATE -U_FORTIFY_SOURCE)
 
-add_executable(caller caller.c caller_bad.c caller_processes.c caller_threads.c)
+add_executable(caller caller.c caller_bad.c caller_processes.c caller_signals.c
+  caller_threads.c)
 target_link_libraries(caller PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(static-program static_program.c)
@@ -12,3 +13,9 @@ target_link_options(static-program PRIVATE -static)
 
 add_executable(io-cost io_cost.c)
 target_link_libraries(io-cost PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(bound-deeply MODULE bound_deeply.c)
+
+add_executable(sanitized-program sanitized_program.c)
+target_compile_options(sanitized-program PRIVATE -fsanitize=address)
+target_link_options(sanitized-program PRIVATE -fsanitize=address)

@@ -151,6 +151,9 @@ static const struct {
     {"cancel", cancel},
     {"coroutine", coroutine},
     {"hang", hang},
+    {"guarded-stack", guarded_stack},
+    {"waiters", waiters},
+    {"count-signals", count_signals},
 };
 
 int main(int argc, char **argv)

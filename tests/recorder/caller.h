@@ -37,6 +37,7 @@ long number_argument(char **arguments, int index);
 typedef void scenario(char **arguments);
 scenario bad_pointers;
 scenario family, vfork_closes, daemonise, descriptors, after_exec, sandbox;
-scenario flood, signals, cancel, coroutine, hang;
+scenario flood, signals, cancel, coroutine, hang, guarded_stack, waiters;
+scenario count_signals;
 
 #endif

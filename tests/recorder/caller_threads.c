@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <rdma/rdma_user_cm.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
@@ -142,4 +145,52 @@ void hang(char **arguments)
     }
     if (!count)
         pthread_join(thread, NULL);
+}
+
+/* A call whose argument is in a page of the live stack that cannot be read. */
+void guarded_stack(char **arguments)
+{
+    size_t page = (size_t)getpagesize();
+    uint8_t room[2 * page];
+    uint8_t *guard = room + -(uintptr_t)room % page;
+
+    (void)arguments;
+    CHECK(mprotect(guard, page, PROT_NONE) == 0);
+    arm(&(struct fake_plan){.result = -EFAULT});
+    CHECK(ioctl(device, RDMA_VERBS_IOCTL, guard) < 0 && errno == EFAULT);
+    CHECK(mprotect(guard, page, PROT_READ | PROT_WRITE) == 0);
+}
+
+static pthread_barrier_t all_started;
+
+static void *wait_for_event(void *channel)
+{
+    struct {
+        struct rdma_ucm_cmd_hdr header;
+        struct rdma_ucm_get_event body;
+    } command = {{RDMA_USER_CM_CMD_GET_EVENT, sizeof command.body, 0}, {0}};
+
+    pthread_barrier_wait(&all_started);
+    arm(&(struct fake_plan){.delay_ms = FOREVER});
+    CHECK(write(*(int *)channel, &command, sizeof command) < 0);
+    return NULL;
+}
+
+/* THREADS: that many wait for a connection, while this one makes 100 calls. */
+void waiters(char **arguments)
+{
+    static int channel;
+    unsigned count = (unsigned)number_argument(arguments, 0);
+    pthread_attr_t small;
+    pthread_t thread;
+
+    channel = open("/dev/infiniband/rdma_cm", O_RDWR);
+    pthread_barrier_init(&all_started, NULL, count + 1);
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 18);
+    for (unsigned i = 0; i < count; i++)
+        CHECK(pthread_create(&thread, &small, wait_for_event, &channel) == 0);
+    pthread_barrier_wait(&all_started);
+    for (uint32_t number = 0; number < 100; number++)
+        marked_call(device, 0, number, 5);
 }

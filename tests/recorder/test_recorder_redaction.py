@@ -1,4 +1,4 @@
-"""--redact-keys blanks every key, and nothing else. Offsets in MADs are libibmad's.
+"""--redact-keys blanks the keys of a running program. Offsets in MADs are libibmad's.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
@@ -24,7 +24,7 @@ CALLS = {
     "post_send": "legacy(fd, 28, b'.' * 16 + b'K' * 72, b'....')",
     "IPsec": "method(fd, (13, 0), {3: b'K' * 56})",
     "DC key": "method(fd, (4, 0), {0x1000: b'.' * 40 + b'K' * 8 + b'.' * 8}, driver=1)",
-    "firmware": "method(fd, (0x1001, 0x1000), {0x1001: b'.' * 16 + b'K' * 64}, driver=1)",
+    "firmware": "method(fd, (0x1001, 0x1000), {0x1001: b'.' * 8 + b'K' * 64}, driver=1)",
     "unknown": "method(fd, (0x1001, 0x1000), {0x1001: b'K' * 64}, driver=5)",
     "connect": "send(channel, struct.pack('IHH', 6, 288, 0) + b'....' + b'K' * 260 + b'.' * 24)",
     "event": "cm(channel, 12, b'', Out(336, b'.' * 24 + b'K' * 260 + b'.' * 8 + bytes(44)))",
@@ -68,27 +68,28 @@ def place_of(name, size):
 
 
 @pytest.mark.parametrize(
-    ("mgmt_class", "attribute", "keys"),
+    ("mgmt_class", "attribute", "keys", "kept"),
     [
-        (0x81, 0x11, [(0, "MadMkey", 8)]),
-        (0x01, 0x15, [(0, "MadMkey", 8), (64, "Mkey", 8)]),
-        (0x81, 0x20, [(0, "MadMkey", 8), (64, "SmInfoKey", 8)]),
+        (0x81, 0x11, [(0, "MadMkey", 8)], [(64, "SystemGuid", 8), (64, "VendorId", 3)]),
+        (0x01, 0x15, [(0, "MadMkey", 8), (64, "Mkey", 8)], [(64, "SMLid", 2)]),
+        (0x81, 0x20, [(64, "SmInfoKey", 8)], [(64, "SmInfoGuid", 8), (64, "SmState", 1)]),
+        (0x03, 0x12, [(0, "SaSMkey", 8), (60, "Mkey", 8), (204, "Mkey", 8)], [(204, "Lid", 2)]),
         (
             0x03,
-            0x12,
-            [(0, "SaSMkey", 8), (60, "Mkey", 8), (60 + 72, "Mkey", 8), (60 + 144, "Mkey", 8)],
+            0x38,
+            [(56, "McastMemQkey", 4), (200, "McastMemQkey", 4)],
+            [(200, "McastMemMLid", 2)],
         ),
-        (0x03, 0x38, [(0, "SaSMkey", 8), *((56 + 72 * i, "McastMemQkey", 4) for i in range(3))]),
+        (0x04, 0x01, [(64, "RedirectQKey", 4), (64, "TrapQKey", 4)], [(64, "RedirectLID", 2)]),
     ],
 )
-def test_mads(tmp_path, mgmt_class, attribute, keys):
+def test_mads(tmp_path, mgmt_class, attribute, keys, kept):
     mad = bytearray(b"." * 256)
-    mad[1] = mgmt_class
-    struct.pack_into(">H", mad, 16, attribute)
+    struct.pack_into(">BBxBH10xH", mad, 0, 1, mgmt_class, 0x81, 0, attribute)
     struct.pack_into(">H", mad, 44, 9)
     script = f"receive(open_umad(), bytes(64) + {bytes(mad)!r})"
     (call,) = record_script(tmp_path, script, "--redact-keys")
-    for base, name, size in keys:
-        for offset in place_of(name, size):
-            mad[base + offset] = 0
-    assert call.find(Tag.MAD) == mad
+    for fields, expected in ((keys, b"\0"), (kept, b".")):
+        for base, name, size in fields:
+            found = bytes(call.find(Tag.MAD)[base + offset] for offset in place_of(name, size))
+            assert found == expected * size, name

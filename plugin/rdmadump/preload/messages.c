@@ -13,13 +13,6 @@
 #include "next.h"
 #include "rdmadump/uapi.h"
 
-#define CLASS_AT 1
-#define CLASS_SA 0x03
-#define RECORD_WORDS_AT 44
-#define SA_HEADER_LENGTH 56
-/* Of an SA table in one frame, with room to spare for the other sections. */
-#define MAX_PART 256000U
-
 static bool open_message(struct entry *entry, enum record_kind kind, int fd, struct device *device,
                          size_t length)
 {
@@ -52,14 +45,14 @@ static struct message survey_message(enum record_kind kind, const struct device 
     uint8_t *sa = message.sa_header;
     struct peek peek;
 
-    if (length <= message.header_length + SA_HEADER_LENGTH + MAX_PART)
+    if (length <= message.header_length + SA_HEADER_LENGTH + SA_MAX_PART)
         return message;
     peek_start(&peek);
     if (peek_all(&peek, sa, message.address + message.header_length, SA_HEADER_LENGTH) &&
-        sa[CLASS_AT] == CLASS_SA) {
-        size_t record = ((size_t)sa[RECORD_WORDS_AT] << 8 | sa[RECORD_WORDS_AT + 1]) * 8;
+        sa[MAD_CLASS_AT] == MAD_CLASS_SA) {
+        size_t record = ((size_t)sa[SA_RECORD_WORDS_AT] << 8 | sa[SA_RECORD_WORDS_AT + 1]) * 8;
 
-        message.part = record ? MAX_PART / record * record : 0;
+        message.part = record ? SA_MAX_PART / record * record : 0;
     }
     return message;
 }

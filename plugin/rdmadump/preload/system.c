@@ -129,7 +129,7 @@ static bool may_lock_without_limit(void)
 static uint64_t find_pinned(int fd)
 {
     static const char label[] = "VmPin:";
-    char chunk[1024], line[48];
+    char chunk[1024], line[48] = "";
     size_t length = 0;
 
     for (ssize_t count; (count = NEXT(read)(fd, chunk, sizeof chunk)) > 0;) {
