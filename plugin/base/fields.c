@@ -109,21 +109,26 @@ static void add_rows(const window *part, const field *fields, unsigned bit_offse
                      proto_tree *tree);
 
 /* A structure may end in the middle of a group, whose first rows then still show. */
-static void add_group(const window *part, const field *group, unsigned bit_offset, proto_tree *tree)
+static proto_item *add_group(const window *part, const field *group, unsigned bit_offset,
+                             proto_tree *tree)
 {
+    proto_item *item = NULL;
+
     if (bit_offset >= part->bits)
-        return;
+        return NULL;
     if (group->name) {
         unsigned bits = MIN(group->row->bits, part->bits - bit_offset);
-        proto_item *item = proto_tree_add_item(tree, group->name->hf, part->span->tvb,
-                                               (int)(part->span->offset + bit_offset / 8),
-                                               (int)byte_length(bit_offset, bits), ENC_NA);
+        item = proto_tree_add_item(tree, group->name->hf, part->span->tvb,
+                                   (int)(part->span->offset + bit_offset / 8),
+                                   (int)byte_length(bit_offset, bits), ENC_NA);
         tree = proto_item_add_subtree(item, group->name->ett);
     }
     add_rows(part, group->members, bit_offset, tree);
+    return item;
 }
 
-static void add_leaf(const window *part, const field *leaf, unsigned bit_offset, proto_tree *tree)
+static proto_item *add_leaf(const window *part, const field *leaf, unsigned bit_offset,
+                            proto_tree *tree)
 {
     const field_row *row = leaf->row;
     tvbuff_t *tvb = part->span->tvb;
@@ -131,12 +136,13 @@ static void add_leaf(const window *part, const field *leaf, unsigned bit_offset,
     unsigned length = byte_length(bit_offset, row->bits);
 
     if (bit_offset + row->bits > part->bits)
-        return;
+        return NULL;
+    if (is_number(row) && !(row->secret && part->span->redacted))
+        return field_add_number(leaf, tree, tvb, offset, length,
+                                read_number(part, row, bit_offset));
     if (row->secret && part->span->redacted) {
         proto_tree_add_subtree_format(tree, tvb, (int)offset, (int)length, 0, NULL, "%s: redacted",
                                       row->name);
-    } else if (is_number(row)) {
-        field_add_number(leaf, tree, tvb, offset, length, read_number(part, row, bit_offset));
     } else if (row->format == FIELD_TEXT) {
         char *text = text_from_bytes(NULL, part->bytes + bit_offset / 8, length);
         proto_tree_add_string(tree, leaf->name->hf, tvb, (int)offset, (int)length, text);
@@ -144,6 +150,7 @@ static void add_leaf(const window *part, const field *leaf, unsigned bit_offset,
     } else {
         proto_tree_add_item(tree, leaf->name->hf, tvb, (int)offset, (int)length, ENC_NA);
     }
+    return NULL;
 }
 
 static void add_rows(const window *part, const field *fields, unsigned bit_offset, proto_tree *tree)
@@ -153,10 +160,10 @@ static void add_rows(const window *part, const field *fields, unsigned bit_offse
 
         for (unsigned i = 0; i < MAX(row->count, 1); i++) {
             unsigned at = bit_offset + row->offset + i * row->bits;
-            if (row->format == FIELD_GROUP)
-                add_group(part, current, at, tree);
-            else
-                add_leaf(part, current, at, tree);
+            proto_item *item = row->format == FIELD_GROUP ? add_group(part, current, at, tree)
+                                                          : add_leaf(part, current, at, tree);
+            if (item && row->element)
+                proto_item_append_text(item, " (%s %u)", row->element, i);
         }
     }
 }

@@ -15,10 +15,11 @@ const value_string class_names[] = {
     {0x06, "Device management"},
     {CLASS_CM, "Communication management"},
     {0x08, "SNMP tunneling"},
+    {CLASS_NVIDIA, "Vendor-specific"},
     {0x10, "Device administration"},
     {0x11, "Boot management"},
     {0x12, "Boot information service"},
-    {0x21, "Congestion control"},
+    {CLASS_CONGESTION, "Congestion control"},
     {CLASS_SMP_DIRECTED, "Subnet management, directed route"},
     {0, NULL},
 };
@@ -65,12 +66,18 @@ static const mad_class smp_class = {"SMP", smp_attributes, smp_decode, NULL};
 static const mad_class sa_class = {"SA", sa_attributes, sa_decode, sa_finish};
 static const mad_class perf_class = {"PerfMgt", perf_attributes, perf_decode, NULL};
 static const mad_class cm_class = {"CM", cm_attributes, NULL, NULL};
+static const mad_class nvidia_class = {NULL, nvidia_attributes, nvidia_decode, NULL};
+static const mad_class congestion_class = {"CC", congestion_attributes, congestion_decode, NULL};
 static const mad_class vendor_class = {NULL, no_attributes, vendor_decode, NULL};
 
 static const mad_class *const classes[256] = {
-    [CLASS_SMP_LID] = &smp_class, [CLASS_SMP_DIRECTED] = &smp_class,
-    [CLASS_SA] = &sa_class,       [CLASS_PERF] = &perf_class,
+    [CLASS_SMP_LID] = &smp_class,
+    [CLASS_SMP_DIRECTED] = &smp_class,
+    [CLASS_SA] = &sa_class,
+    [CLASS_PERF] = &perf_class,
     [CLASS_CM] = &cm_class,
+    [CLASS_NVIDIA] = &nvidia_class,
+    [CLASS_CONGESTION] = &congestion_class,
 };
 
 const mad_class *class_find(unsigned mgmt_class)
@@ -95,6 +102,9 @@ void classes_register(void)
     smp_register();
     smp_tables_register();
     sa_register();
+    perf_register();
+    nvidia_register();
+    congestion_register();
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {
         for (const mad_attribute *entry = classes[i] ? classes[i]->attributes : no_attributes;
              entry->name; entry++) {
@@ -135,14 +145,14 @@ const char *status_text(wmem_allocator_t *scope, unsigned mgmt_class, unsigned s
         {0, NULL},
     };
     static const value_string sa_errors[] = {
-        {1, "the SA is out of resources"},
-        {2, "invalid request"},
-        {3, "no records"},
-        {4, "too many records"},
-        {5, "invalid GID"},
-        {6, "too few components"},
-        {7, "request denied"},
-        {8, "another priority is suggested"},
+        {SA_NO_RESOURCES, "the SA is out of resources"},
+        {SA_INVALID_REQUEST, "invalid request"},
+        {SA_NO_RECORDS, "no records"},
+        {SA_TOO_MANY_RECORDS, "too many records"},
+        {SA_INVALID_GID, "invalid GID"},
+        {SA_TOO_FEW_COMPONENTS, "too few components"},
+        {SA_DENIED, "request denied"},
+        {SA_OTHER_PRIORITY, "another priority is suggested"},
         {0, NULL},
     };
     static const value_string none[] = {{0, NULL}};

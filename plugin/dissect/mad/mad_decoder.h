@@ -102,7 +102,18 @@ void sa_finish(mad_decoder *decoder);
 void vendor_decode(mad_decoder *decoder);
 extern const mad_attribute sa_attributes[];
 
+/* nvidia.c */
+void nvidia_register(void);
+void nvidia_decode(mad_decoder *decoder);
+extern const mad_attribute nvidia_attributes[];
+
+/* congestion_control.c */
+void congestion_register(void);
+void congestion_decode(mad_decoder *decoder);
+extern const mad_attribute congestion_attributes[];
+
 /* perf.c */
+void perf_register(void);
 void perf_decode(mad_decoder *decoder);
 extern const mad_attribute perf_attributes[];
 

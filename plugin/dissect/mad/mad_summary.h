@@ -6,6 +6,8 @@
 #define RDMASHARK_FABRIC_SUMMARY_H
 
 #include "base/number_names.h"
+#include "counter_summary.h"
+#include "manager_summary.h"
 
 /* The initial path has 64 bytes, of which the first is not a hop. */
 #define MAX_HOPS 63
@@ -15,6 +17,8 @@ enum mad_class {
     CLASS_SA = 0x03,
     CLASS_PERF = 0x04,
     CLASS_CM = 0x07,
+    CLASS_NVIDIA = 0x0a,
+    CLASS_CONGESTION = 0x21,
     CLASS_SMP_DIRECTED = 0x81,
 };
 
@@ -69,10 +73,18 @@ typedef enum {
     ATTRIBUTE_NODE_RECORD,
     ATTRIBUTE_PORT_RECORD,
     ATTRIBUTE_LINK_RECORD,
+    ATTRIBUTE_NOTICE,
+    ATTRIBUTE_FEC_COUNTERS,
+    ATTRIBUTE_DISCARD_DETAILS,
+    ATTRIBUTE_GENERAL_INFO,
+    ATTRIBUTE_SM_RECORD,
+    ATTRIBUTE_PKEY_RECORD,
+    ATTRIBUTE_PATH_RECORD,
+    ATTRIBUTE_MEMBER_RECORD,
 } attribute_kind;
 
 typedef struct {
-    field_value type, port_count, guid, port_guid, local_port, description;
+    field_value type, port_count, guid, port_guid, local_port, description, partition_cap;
 } node_values;
 
 typedef struct {
@@ -81,35 +93,17 @@ typedef struct {
     field_value speed_active, speed_enabled, speed_supported;
     field_value ext_active, ext_enabled, ext_supported;
     field_value ext2_active, ext2_enabled, ext2_supported;
+    field_value master_lid, m_key_violations, p_key_violations, q_key_violations;
 } port_values;
 
 typedef struct {
     field_value supported, enabled, active;
 } mlnx_values;
 
+/* NVIDIA's GeneralInfo. See firmware_version_of(). */
 typedef struct {
-    field_value guid, state;
-} sm_values;
-
-typedef enum {
-    COUNTER_SYMBOL_ERRORS,
-    COUNTER_LINK_RECOVERIES,
-    COUNTER_LINK_DOWNED,
-    COUNTER_RCV_ERRORS,
-    COUNTER_REMOTE_PHYSICAL_ERRORS,
-    COUNTER_RELAY_ERRORS,
-    COUNTER_XMIT_DISCARDS,
-    COUNTER_XMIT_CONSTRAINT_ERRORS,
-    COUNTER_RCV_CONSTRAINT_ERRORS,
-    COUNTER_LINK_INTEGRITY_ERRORS,
-    COUNTER_BUFFER_OVERRUNS,
-    COUNTER_VL15_DROPPED,
-    ERROR_COUNTERS,
-} error_counter;
-
-typedef struct {
-    field_value port, errors[ERROR_COUNTERS], xmit_packets;
-} counter_values;
+    field_value device_id, psid, major, minor, sub_minor, ext_major, ext_minor, ext_sub_minor;
+} general_values;
 
 typedef struct {
     field_value lid;
@@ -134,6 +128,16 @@ typedef union {
     node_record_values node_record;
     port_record_values port_record;
     link_record_values link_record;
+    notice_values notice;
+    pkey_values pkeys;
+    perf_class_values perf_class;
+    fec_values fec;
+    discard_values discards;
+    general_values general;
+    sm_record_values sm_record;
+    pkey_record_values pkey_record;
+    path_values path;
+    member_values member;
 } attribute_values;
 
 /* Where a MAD was seen. */
@@ -156,6 +160,7 @@ typedef struct {
 typedef struct {
     field_value mgmt_class, method, status, tid, attr_id, attr_mod;
     field_value hop_pointer, hop_count, dr_slid, dr_dlid;
+    field_value component_mask; /* the fields that count in a request to the administrator */
 } header_values;
 
 typedef struct {
@@ -170,6 +175,24 @@ typedef struct {
     field_value port_select;        /* PerfMgt names the port in a request too */
     bool cut_short;
 } mad_summary;
+
+typedef struct {
+    uint32_t major, minor, sub_minor;
+} firmware_version;
+
+/* Versions outgrew their three bytes. Only InfiniScale III has other data where the long ones are.
+ */
+static inline firmware_version firmware_version_of(const general_values *info)
+{
+    const uint64_t infiniscale3 = 47396;
+
+    if (info->device_id.number != infiniscale3 && info->ext_major.number)
+        return (firmware_version){(uint32_t)info->ext_major.number,
+                                  (uint32_t)info->ext_minor.number,
+                                  (uint32_t)info->ext_sub_minor.number};
+    return (firmware_version){(uint32_t)info->major.number, (uint32_t)info->minor.number,
+                              (uint32_t)info->sub_minor.number};
+}
 
 static inline bool is_unicast_lid(uint64_t lid)
 {

@@ -21,7 +21,7 @@ const field_row node_info_rows[] = {
     {32, 64, "SystemImageGUID", "system_image_guid", AS_HEX},
     {96, 64, "NodeGUID", "node_guid", AS_HEX, KEEP(node_values, guid)},
     {160, 64, "PortGUID", "port_guid", AS_HEX, KEEP(node_values, port_guid)},
-    {224, 16, "PartitionCap", "partition_cap", AS_DEC},
+    {224, 16, "PartitionCap", "partition_cap", AS_DEC, KEEP(node_values, partition_cap)},
     {240, 16, "DeviceID", "device_id", AS_HEX},
     {256, 32, "Revision", "revision", AS_HEX},
     {288, 8, "LocalPortNum", "local_port_num", AS_DEC, KEEP(node_values, local_port)},
@@ -57,14 +57,18 @@ static const field_row switch_info_rows[] = {
 };
 
 static const value_string sm_states[] = {
-    {0, "Not active"}, {1, "Discovering"}, {2, "Standby"}, {3, "Master"}, {0, NULL},
+    {SM_NOT_ACTIVE, "Not active"},
+    {SM_DISCOVERING, "Discovering"},
+    {SM_STANDBY, "Standby"},
+    {SM_MASTER, "Master"},
+    {0, NULL},
 };
 
-static const field_row sm_info_rows[] = {
+const field_row sm_info_rows[] = {
     {0, 64, "GUID", "guid", AS_HEX, KEEP(sm_values, guid)},
     {64, 64, "SM_Key", "sm_key", AS_HEX, .secret = true},
-    {128, 32, "ActCount", "act_count", AS_DEC},
-    {160, 4, "Priority", "priority", AS_DEC},
+    {128, 32, "ActCount", "act_count", AS_DEC, KEEP(sm_values, activity)},
+    {160, 4, "Priority", "priority", AS_DEC, KEEP(sm_values, priority)},
     {164, 4, "SMState", "sm_state", AS_ENUM(sm_states), KEEP(sm_values, state)},
     END_OF_ROWS,
 };

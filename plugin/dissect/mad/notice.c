@@ -9,11 +9,6 @@
 #define DETAILS_OFFSET 10U
 #define DETAILS_SIZE 54U
 
-typedef struct {
-    field_value generic, number;
-    field_value lid, other_lid, port, gid;
-} notice_values;
-
 #define KEPT(member) KEEP(notice_values, member)
 
 static const value_string notice_types[] = {
@@ -32,23 +27,23 @@ static const value_string trap_names[] = {
     {67, "Multicast group was deleted"},
     {68, "Paths are no longer valid"},
     {69, "Paths were recomputed"},
-    {128, "Link state changed on a switch"},
-    {129, "Local link integrity threshold reached"},
-    {130, "Excessive buffer overrun threshold reached"},
-    {131, "Flow control update watchdog expired"},
+    {TRAP_LINK_STATE, "Link state changed on a switch"},
+    {TRAP_LINK_INTEGRITY, "Local link integrity threshold reached"},
+    {TRAP_BUFFER_OVERRUN, "Excessive buffer overrun threshold reached"},
+    {TRAP_FLOW_CONTROL, "Flow control update watchdog expired"},
     {144, "Capabilities or local settings changed"},
     {145, "System image GUID changed"},
-    {256, "Bad M_Key"},
-    {257, "Bad P_Key"},
-    {258, "Bad Q_Key"},
-    {259, "Bad P_Key at a switch port"},
+    {TRAP_BAD_M_KEY, "Bad M_Key"},
+    {TRAP_BAD_P_KEY, "Bad P_Key"},
+    {TRAP_BAD_Q_KEY, "Bad Q_Key"},
+    {TRAP_SWITCH_BAD_P_KEY, "Bad P_Key at a switch port"},
     {0, NULL},
 };
 
 static const field_row notice_rows[] = {
     {0, 1, "IsGeneric", "is_generic", AS_BOOL, KEPT(generic)},
     {1, 7, "Type", "type", AS_ENUM(notice_types)},
-    {48, 16, "IssuerLID", "issuer_lid", AS_DEC},
+    {48, 16, "IssuerLID", "issuer_lid", AS_DEC, KEPT(issuer_lid)},
     {64, 1, "NoticeToggle", "toggle", AS_BOOL},
     {65, 15, "NoticeCount", "count", AS_DEC},
     {80, 432, "DataDetails", "data_details", AS_BYTES, .secret = true},
@@ -136,7 +131,7 @@ static const field_row packet_rows[] = {
 
 static const field_row bad_key_rows[] = {
     {0, 48, AS_GROUP(offender_rows), KEEP_ROWS},
-    {48, 32, "KEY", "key", AS_HEX, .secret = true},
+    {48, 32, "KEY", "key", AS_HEX, KEPT(key), .secret = true},
     {80, 320, AS_GROUP(packet_rows)},
     END_OF_ROWS,
 };
@@ -144,7 +139,7 @@ static const field_row bad_key_rows[] = {
 static const field_row switch_bad_key_rows[] = {
     {0, 16, "DataValid", "data_valid", AS_HEX},
     {0, 48, AS_GROUP(offender_rows), KEEP_ROWS},
-    {48, 16, "PKEY", "p_key", AS_HEX},
+    {48, 16, "PKEY", "p_key", AS_HEX, KEPT(key)},
     {64, 320, AS_GROUP(packet_rows)},
     {384, 16, "SWLIDADDR", "switch_lid", AS_DEC},
     {400, 8, "PORTNO", "port", AS_DEC},
@@ -164,10 +159,14 @@ static struct {
     unsigned first, last;
     layout details;
 } traps[] = {
-    {64, 67, NOTICE(gid_rows)},           {128, 128, NOTICE(link_state_rows)},
-    {129, 131, NOTICE(threshold_rows)},   {144, 144, NOTICE(local_change_rows)},
-    {145, 145, NOTICE(system_guid_rows)}, {256, 256, NOTICE(bad_m_key_rows)},
-    {257, 258, NOTICE(bad_key_rows)},     {259, 259, NOTICE(switch_bad_key_rows)},
+    {64, 67, NOTICE(gid_rows)},
+    {TRAP_LINK_STATE, TRAP_LINK_STATE, NOTICE(link_state_rows)},
+    {TRAP_LINK_INTEGRITY, TRAP_FLOW_CONTROL, NOTICE(threshold_rows)},
+    {144, 144, NOTICE(local_change_rows)},
+    {145, 145, NOTICE(system_guid_rows)},
+    {TRAP_BAD_M_KEY, TRAP_BAD_M_KEY, NOTICE(bad_m_key_rows)},
+    {TRAP_BAD_P_KEY, TRAP_BAD_Q_KEY, NOTICE(bad_key_rows)},
+    {TRAP_SWITCH_BAD_P_KEY, TRAP_SWITCH_BAD_P_KEY, NOTICE(switch_bad_key_rows)},
 };
 
 static const char *trap_text(wmem_allocator_t *scope, const notice_values *values)
@@ -191,7 +190,7 @@ static const char *trap_text(wmem_allocator_t *scope, const notice_values *value
     return wmem_strbuf_get_str(text);
 }
 
-void explain_notice(mad_decoder *decoder, const field_span *span, proto_tree *tree)
+static notice_values read_notice(const field_span *span, proto_tree *tree)
 {
     notice_values values = {0};
     field_span details = *span;
@@ -199,7 +198,7 @@ void explain_notice(mad_decoder *decoder, const field_span *span, proto_tree *tr
     layout_dissect(&notice_layout, span, NULL, &values);
     layout_dissect(values.generic.number ? &generic_layout : &vendor_layout, span, tree, &values);
     if (!values.number.seen)
-        return;
+        return values;
 
     details.offset += DETAILS_OFFSET;
     details.length =
@@ -208,7 +207,24 @@ void explain_notice(mad_decoder *decoder, const field_span *span, proto_tree *tr
         if (values.number.number >= traps[i].first && values.number.number <= traps[i].last)
             layout_dissect(&traps[i].details, &details, tree, &values);
     }
-    decoder->remark = trap_text(decoder->pinfo->pool, &values);
+    return values;
+}
+
+void explain_notice(mad_decoder *decoder, const field_span *span, proto_tree *tree)
+{
+    notice_values values = read_notice(span, tree);
+
+    if (values.number.seen)
+        decoder->remark = trap_text(decoder->pinfo->pool, &values);
+}
+
+void notice_keep_details(mad_decoder *decoder, const field_span *span)
+{
+    /* A TrapRepress only echoes its Trap. */
+    if (decoder->mad.header.method.number != METHOD_TRAP)
+        decoder->mad.values = NULL;
+    if (decoder->mad.values)
+        decoder->values->notice = read_notice(span, NULL);
 }
 
 void notice_register(void)

@@ -40,16 +40,19 @@ static const field_row perf_capability_rows[] = {
     {22, 1, "IsExtendedWidthSupported", "extended_width", AS_BOOL},
     {21, 1, "IsExtendedWidthSupportedNoIETF", "extended_width_no_ietf", AS_BOOL},
     {20, 1, "IsSamplesOnlySupported", "samples_only", AS_BOOL},
-    {19, 1, "PortCountersXmitWaitSupported", "xmit_wait", AS_BOOL},
+    {19, 1, "PortCountersXmitWaitSupported", "xmit_wait", AS_BOOL,
+     KEEP(perf_class_values, xmit_wait)},
+    {17, 1, "IsRSFECCountersSupported", "rs_fec", AS_BOOL, KEEP(perf_class_values, rs_fec)},
     {16, 1, "IsQP1DropSupported", "qp1_drop", AS_BOOL},
     {58, 1, "IsPMKeySupported", "pm_key", AS_BOOL},
-    {57, 1, "IsAdditionalPortCountersExtendedSupported", "additional_counters_ext", AS_BOOL},
+    {57, 1, "IsAdditionalPortCountersExtendedSupported", "additional_counters_ext", AS_BOOL,
+     KEEP(perf_class_values, additional_counters)},
     END_OF_ROWS,
 };
 
 static const field_row perf_class_info_rows[] = {
     {0, 576, AS_GROUP(class_port_info_rows)},
-    {0, 64, "Performance capabilities", "perf", AS_GROUP(perf_capability_rows)},
+    {0, 64, "Performance capabilities", "perf", AS_GROUP(perf_capability_rows), KEEP_ROWS},
     END_OF_ROWS,
 };
 
@@ -57,7 +60,7 @@ static const field_row perf_class_info_rows[] = {
 
 static const field_row counter_rows[] = {
     {8, 8, "PortSelect", "port_select", AS_DEC, KEEP(counter_values, port)},
-    {16, 16, "CounterSelect", "counter_select", AS_HEX},
+    {16, 16, "CounterSelect", "counter_select", AS_HEX, KEEP(counter_values, select)},
     {32, 16, "SymbolErrorCounter", "symbol_error_counter", ERRORS(SYMBOL_ERRORS)},
     {48, 8, "LinkErrorRecoveryCounter", "link_error_recovery_counter", ERRORS(LINK_RECOVERIES)},
     {56, 8, "LinkDownedCounter", "link_downed_counter", ERRORS(LINK_DOWNED)},
@@ -70,26 +73,28 @@ static const field_row counter_rows[] = {
      ERRORS(XMIT_CONSTRAINT_ERRORS)},
     {136, 8, "PortRcvConstraintErrors", "port_rcv_constraint_errors",
      ERRORS(RCV_CONSTRAINT_ERRORS)},
-    {144, 8, "CounterSelect2", "counter_select2", AS_HEX},
+    {144, 8, "CounterSelect2", "counter_select2", AS_HEX, KEEP(counter_values, select2)},
     {152, 4, "LocalLinkIntegrityErrors", "local_link_integrity_errors",
      ERRORS(LINK_INTEGRITY_ERRORS)},
     {156, 4, "ExcessiveBufferOverrunErrors", "excessive_buffer_overrun_errors",
      ERRORS(BUFFER_OVERRUNS)},
     {160, 16, "QP1Dropped", "qp1_dropped", AS_DEC},
     {176, 16, "VL15Dropped", "vl15_dropped", ERRORS(VL15_DROPPED)},
-    {192, 32, "PortXmitData", "port_xmit_data", AS_DEC, .blurb = "In units of 4 bytes"},
+    {192, 32, "PortXmitData", "port_xmit_data", AS_DEC, KEEP(counter_values, xmit_data),
+     .blurb = "In units of 4 bytes"},
     {224, 32, "PortRcvData", "port_rcv_data", AS_DEC, .blurb = "In units of 4 bytes"},
     {256, 32, "PortXmitPkts", "port_xmit_pkts", AS_DEC, KEEP(counter_values, xmit_packets)},
     {288, 32, "PortRcvPkts", "port_rcv_pkts", AS_DEC},
-    {320, 32, "PortXmitWait", "port_xmit_wait", AS_DEC},
+    {320, 32, "PortXmitWait", "port_xmit_wait", AS_DEC, KEEP(counter_values, xmit_wait)},
     END_OF_ROWS,
 };
 
 static const field_row extended_counter_rows[] = {
     {8, 8, "PortSelect", "port_select", AS_DEC, KEEP(counter_values, port)},
-    {16, 16, "CounterSelect", "counter_select", AS_HEX},
-    {32, 32, "CounterSelect2", "counter_select2", AS_HEX},
-    {64, 64, "PortXmitData", "port_xmit_data", AS_DEC, .blurb = "In units of 4 bytes"},
+    {16, 16, "CounterSelect", "counter_select", AS_HEX, KEEP(counter_values, select)},
+    {32, 32, "CounterSelect2", "counter_select2", AS_HEX, KEEP(counter_values, select2)},
+    {64, 64, "PortXmitData", "port_xmit_data", AS_DEC, KEEP(counter_values, xmit_data),
+     .blurb = "In units of 4 bytes"},
     {128, 64, "PortRcvData", "port_rcv_data", AS_DEC, .blurb = "In units of 4 bytes"},
     {192, 64, "PortXmitPkts", "port_xmit_pkts", AS_DEC, KEEP(counter_values, xmit_packets)},
     {256, 64, "PortRcvPkts", "port_rcv_pkts", AS_DEC},
@@ -115,7 +120,7 @@ static const field_row extended_counter_rows[] = {
     {1216, 64, "ExcessiveBufferOverrunErrors", "excessive_buffer_overrun_errors",
      ERRORS(BUFFER_OVERRUNS)},
     {1280, 64, "VL15Dropped", "vl15_dropped", ERRORS(VL15_DROPPED)},
-    {1344, 64, "PortXmitWait", "port_xmit_wait", AS_DEC},
+    {1344, 64, "PortXmitWait", "port_xmit_wait", AS_DEC, KEEP(counter_values, xmit_wait)},
     {1408, 64, "QP1Dropped", "qp1_dropped", AS_DEC},
     END_OF_ROWS,
 };
@@ -130,17 +135,48 @@ const mad_attribute perf_attributes[] = {
     {0x0010, .name = "PortSamplesControl"},
     {0x0011, .name = "PortSamplesResult"},
     {0x0012, "PortCounters", &counter_layout, ATTRIBUTE_COUNTERS, .query_length = SELECT_SIZE},
-    {0x0015, .name = "PortRcvErrorDetails"},
-    {0x0016, .name = "PortXmitDiscardDetails"},
+    {0x0015, "PortRcvErrorDetails", &rcv_error_layout, .query_length = SELECT_SIZE},
+    {0x0016, "PortXmitDiscardDetails", &discard_layout, ATTRIBUTE_DISCARD_DETAILS,
+     .query_length = SELECT_SIZE},
+    {0x0017, .name = "PortOpRcvCounters"},
+    {0x0018, .name = "PortFlowCtlCounters"},
+    {0x0019, .name = "PortVLOpPackets"},
+    {0x001a, .name = "PortVLOpData"},
+    {0x001b, .name = "PortVLXmitFlowCtlUpdateErrors"},
+    {0x001c, "PortVLXmitWaitCounters", &vl_wait_layout, .query_length = SELECT_SIZE},
     {0x001d, "PortCountersExtended", &extended_counter_layout, ATTRIBUTE_COUNTERS_EXTENDED,
      .query_length = SELECT_SIZE},
-    {0x001f, .name = "PortExtendedSpeedsCounters"},
-    {0x0036, .name = "PortXmitDataSL"},
-    {0x0037, .name = "PortRcvDataSL"},
+    {0x001f, "PortExtendedSpeedsCounters", &fec_layout, ATTRIBUTE_FEC_COUNTERS,
+     .query_length = SELECT_SIZE},
+    {0x0030, "SwPortVLCongestion", &vl_congestion_layout, .query_length = SELECT_SIZE},
+    {0x0031, "PortRcvConCtrl", &rcv_marked_layout, .query_length = SELECT_SIZE},
+    {0x0032, "PortSLRcvFECN", &sl_fecn_layout, .query_length = SELECT_SIZE},
+    {0x0033, "PortSLRcvBECN", &sl_becn_layout, .query_length = SELECT_SIZE},
+    {0x0034, "PortXmitConCtrl", &xmit_congested_layout, .query_length = SELECT_SIZE},
+    {0x0035, "PortVLXmitTimeCong", &vl_congested_layout, .query_length = SELECT_SIZE},
+    {0x0036, "PortXmitDataSL", &xmit_sl_layout, .query_length = SELECT_SIZE},
+    {0x0037, "PortRcvDataSL", &rcv_sl_layout, .query_length = SELECT_SIZE},
     {0},
 };
 
+/* Every attribute of counters names its port in the same place, in a Get and in a refusal too. */
+static const field_row select_rows[] = {
+    {8, 8, "PortSelect", "port_select", AS_DEC, KEEP(mad_summary, port_select)},
+    END_OF_ROWS,
+};
+
+static layout select_layout = {"ibmad.portcounters", .rows = select_rows};
+
 void perf_decode(mad_decoder *decoder)
 {
+    field_span span = mad_span(decoder, DATA_OFFSET, SELECT_SIZE);
+
     mad_decode_attribute(decoder, DATA_OFFSET, MAD_SIZE - DATA_OFFSET);
+    if (decoder->attribute && decoder->attribute->query_length == SELECT_SIZE)
+        layout_dissect(&select_layout, &span, NULL, &decoder->mad);
+}
+
+void perf_register(void)
+{
+    layout_register(proto_ibmad, &select_layout);
 }

@@ -2,7 +2,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "mad_decoder.h"
+#include "mad_attributes.h"
 
 #define RMPP_HEADER_END 36U
 #define SA_HEADER_SIZE 20U
@@ -78,7 +78,11 @@ static const field_row sa_rows[] = {
     {288, 64, "SM_Key", "sm_key", AS_HEX, .secret = true},
     {352, 16, "AttributeOffset", "attribute_offset", AS_DEC, KEEP(sa_values, record_words),
      .blurb = "The distance between records, in units of 8 bytes"},
-    {384, 64, "ComponentMask", "component_mask", AS_HEX},
+    END_OF_ROWS,
+};
+
+static const field_row mask_rows[] = {
+    {384, 64, "ComponentMask", "component_mask", AS_HEX, KEEP(header_values, component_mask)},
     END_OF_ROWS,
 };
 
@@ -86,6 +90,7 @@ static layout rmpp_layout = {"ibmad.rmpp", .rows = rmpp_rows};
 static layout data_layout = {"ibmad.rmpp", .rows = data_rows};
 static layout ack_layout = {"ibmad.rmpp", .rows = ack_rows};
 static layout sa_layout = {"ibmad.sa", .rows = sa_rows};
+static layout mask_layout = {"ibmad.sa", .rows = mask_rows};
 
 static bool is_control(const sa_values *values)
 {
@@ -148,6 +153,8 @@ void sa_decode(mad_decoder *decoder)
 
     decode_rmpp(decoder);
     layout_dissect(&sa_layout, &span, decoder->tree, NULL);
+    layout_dissect(&mask_layout, &span, decoder->tree, &decoder->mad.header);
+    sa_components_add(decoder);
 }
 
 static void decode_records(mad_decoder *decoder, field_span span, unsigned count)
@@ -302,7 +309,8 @@ void sa_finish(mad_decoder *decoder)
     sa_values values = read_rmpp(decoder, NULL);
     field_span span = mad_span(decoder, 0, DATA_OFFSET);
 
-    if (layout_dissect(&sa_layout, &span, NULL, &values) < DATA_OFFSET || is_control(&values) ||
+    layout_dissect(&sa_layout, &span, NULL, &values);
+    if (!decoder->mad.header.component_mask.seen || is_control(&values) ||
         decoder->mad.origin.timed_out)
         return;
     if (is_segment(decoder, &values))
@@ -344,4 +352,6 @@ void sa_register(void)
     layout_register(proto_ibmad, &data_layout);
     layout_register(proto_ibmad, &ack_layout);
     layout_register(proto_ibmad, &sa_layout);
+    layout_register(proto_ibmad, &mask_layout);
+    sa_components_register();
 }

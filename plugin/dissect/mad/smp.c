@@ -19,7 +19,7 @@ const mad_attribute smp_attributes[] = {
     {0x0016, "P_KeyTable", &pkey_table_layout, .kind = ATTRIBUTE_PKEY_TABLE},
     {0x0019, "LinearForwardingTable", &linear_table_layout, .explain = explain_linear_table},
     {0xff90, "MlnxExtPortInfo", &mlnx_port_info_layout, .kind = ATTRIBUTE_MLNX_PORT_INFO},
-    {0x0002, "Notice", &notice_layout, .explain = explain_notice},
+    {0x0002, "Notice", &notice_layout, ATTRIBUTE_NOTICE, .explain = explain_notice},
     {0x0012, "SwitchInfo", &switch_info_layout, .kind = ATTRIBUTE_SWITCH_INFO},
     {0x0014, "GUIDInfo", .table = &guid_info_layout},
     {0x0017, "SLtoVLMappingTable", .table = &sl_to_vl_layout},
@@ -35,6 +35,7 @@ const mad_attribute smp_attributes[] = {
     {0x0031, .name = "LedInfo"},
     {0x0032, .name = "CableInfo"},
     {0x0033, "PortInfoExtended", &port_info_extended_layout, .kind = ATTRIBUTE_PORT_INFO_EXTENDED},
+    {0xff52, "AccessRegister", &register_tlv_layout, .explain = explain_register_tlv},
     {0},
 };
 
@@ -105,6 +106,10 @@ void smp_decode(mad_decoder *decoder)
     if (directed)
         decode_route(decoder);
     mad_decode_attribute(decoder, DATA_OFFSET, DATA_SIZE);
+    if (decoder->mad.kind == ATTRIBUTE_NOTICE) {
+        span = mad_span(decoder, DATA_OFFSET, DATA_SIZE);
+        notice_keep_details(decoder, &span);
+    }
 }
 
 void smp_register(void)

@@ -1,18 +1,10 @@
-/* Attributes that are one block of a table: GUIDs, P_Keys, VLs and forwarding.
+/* Attributes that are one block of a table: GUIDs, VLs and forwarding.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "mad_attributes.h"
 
-#include <stdio.h>
-
 #define FIRST_MULTICAST_LID 0xc000
-
-static void describe_pkey(char *text, size_t size, uint64_t value)
-{
-    if (value & 0x7fff)
-        snprintf(text, size, "%s member", value & 0x8000 ? "full" : "limited");
-}
 
 static void describe_out_port(char *text, size_t size, uint64_t value)
 {
@@ -22,11 +14,6 @@ static void describe_out_port(char *text, size_t size, uint64_t value)
 
 static const field_row guid_info_rows[] = {{0, 64, "GUID", "guid", AS_HEX, .count = 8},
                                            END_OF_ROWS};
-
-static const field_row pkey_table_rows[] = {
-    {0, 16, "P_Key", "p_key", AS_HEX, .describe = describe_pkey, .count = 32},
-    END_OF_ROWS,
-};
 
 static const field_row sl_to_vl_rows[] = {
     {0, 4, "VL", "vl", AS_DEC, .count = 16, .blurb = "One for each SL, from 0 to 15"},
@@ -70,7 +57,6 @@ static const field_row multicast_table_rows[] = {
 };
 
 layout guid_info_layout = {"ibmad.guidinfo", .rows = guid_info_rows};
-layout pkey_table_layout = {"ibmad.pkeytable", .rows = pkey_table_rows};
 layout sl_to_vl_layout = {"ibmad.sltovl", .rows = sl_to_vl_rows};
 layout vl_arbitration_layout = {"ibmad.vlarb", .rows = vl_arbitration_rows};
 layout linear_table_layout = {"ibmad.lft", .rows = linear_table_rows};
