@@ -24,4 +24,16 @@ static inline const char *text_count(wmem_allocator_t *scope, uint64_t count, co
     return wmem_strdup_printf(scope, "%" PRIu64 " %s", count, count == 1 ? one : many);
 }
 
+/* "655 ms", "2.04 s": three digits, in the largest unit that leaves one before the point. */
+static inline const char *text_duration(wmem_allocator_t *scope, int64_t nanoseconds)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    double value = (double)nanoseconds;
+    size_t unit = 0;
+
+    for (; value >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        value /= 1000;
+    return wmem_strdup_printf(scope, value < 999.5 ? "%.3g %s" : "%.0f %s", value, units[unit]);
+}
+
 #endif

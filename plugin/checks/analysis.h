@@ -17,6 +17,7 @@ typedef struct {
     struct object_model *objects;
     struct connection_model *connections;
     struct flow_model *flows;
+    struct pause_model *pauses;
 
     /* What the checks raised during the first pass, and what they remember between frames. */
     finding_list *findings;

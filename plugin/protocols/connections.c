@@ -7,6 +7,7 @@
 #include "rdma.h"
 #include "reports/connections/connection_report.h"
 #include "reports/finding_tree.h"
+#include "wire.h"
 
 #include <epan/conversation_filter.h>
 #include <epan/proto_data.h>
@@ -49,6 +50,7 @@ static char *stream_filter(CONVERSATION_FILTER_PARAMETERS)
 static void open_file(void)
 {
     file_analysis.connections = connection_model_new(wmem_file_scope());
+    wire_open_file();
 }
 
 void connections_register(void)

@@ -1,127 +1,162 @@
-/* Finds the MAD in a frame from the wire. Wireshark's InfiniBand dissector has no hook for MADs, so
- * this is a postdissector, and runs on every frame of every capture.
+/* Packets on the wire: the entry point. Wireshark's InfiniBand dissector has no hook for MADs or
+ * acknowledgements, so this is a postdissector, and runs on every frame of every capture.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "wire.h"
 
+#include "connections.h"
+#include "dissect/transport/transport.h"
 #include "ibmad.h"
 #include "rdma.h"
+#include "reports/connections/packet_tree.h"
+#include "reports/finding_tree.h"
 
 #include <wiretap/wtap.h>
 
-#define LRH_SIZE 8U
-#define UDP_SIZE 8U
-#define GRH_SIZE 40U
-#define TRANSPORT_SIZE 20U /* BTH and DETH */
-#define ICRC_SIZE 4U
-
-#define UD_SEND_ONLY 0x64
-#define NEXT_IS_BTH 2
-#define NEXT_IS_GRH 3
-#define GRH_NEXT_IS_BTH 0x1b
+/* Ethernet, its type, IP, UDP, InfiniBand, and the type, IP and TCP or UDP inside that. */
+#define LAYERS_OF_IP_OVER_ROCE 8
 
 static dissector_handle_t gate_handle;
 
-static unsigned number_at(const uint8_t *bytes, unsigned length)
-{
-    unsigned value = 0;
+static epan_bool check_icrc;
+static unsigned max_streams = 250000;
+static unsigned link_gbps = 100;
 
-    while (length--)
-        value = value << 8 | *bytes++;
-    return value;
+static uint32_t tap_of(const packet_info *pinfo)
+{
+    return pinfo->rec->presence_flags & WTAP_HAS_INTERFACE_ID
+               ? pinfo->rec->rec_header.packet_header.interface_id
+               : 0;
 }
 
-static void take_lids(mad_origin *origin, const uint8_t *lrh)
+static uint64_t hash_address(const packet_summary *packet, const uint8_t *bytes)
 {
-    origin->destination_lid = (uint16_t)number_at(lrh + 2, 2);
-    origin->source_lid = (uint16_t)number_at(lrh + 6, 2);
+    address whole;
+
+    set_address(&whole, AT_STRINGZ, packet->carrier == CARRIER_ROCE_IPV4 ? 4 : GID_SIZE, bytes);
+    return add_address_to_hash(0, &whole);
 }
 
-static void take_addresses(mad_origin *origin, const packet_info *pinfo)
+static void dissect_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                        const packet_summary *packet)
 {
-    origin->endpoints =
-        (uint64_t)add_address_to_hash(0, &pinfo->src) + add_address_to_hash(0, &pinfo->dst);
+    mad_origin origin = {SEEN_ON_WIRE, packet->source_lid, packet->destination_lid,
+                         .interface = packet->tap};
+    unsigned captured = MIN(packet->captured - packet->payload, MAD_SIZE);
+
+    if (packet->carrier != CARRIER_INFINIBAND)
+        origin.endpoints =
+            hash_address(packet, packet->source) + hash_address(packet, packet->destination);
+    mad_dissect(tvb_new_subset_length(tvb, (int)packet->payload, (int)captured), pinfo, root,
+                &origin, false);
 }
 
-/* Whether the header before `offset` is one that a BTH follows. */
-static bool read_link_header(const uint8_t *frame, unsigned offset, const packet_info *pinfo,
-                             mad_origin *origin)
+static void dissect_data(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                         packet_summary *packet)
 {
-    const uint8_t *bth = frame + offset;
-
-    if (offset >= GRH_SIZE && bth[-(int)GRH_SIZE] >> 4 == 6 &&
-        bth[6 - (int)GRH_SIZE] == GRH_NEXT_IS_BTH) {
-        if (offset == LRH_SIZE + GRH_SIZE && (frame[1] & 3) == NEXT_IS_GRH &&
-            pinfo->dl_src.type != AT_ETHER)
-            take_lids(origin, frame);
-        else
-            take_addresses(origin, pinfo);
-        return true;
+    if (!PINFO_FD_VISITED(pinfo)) {
+        packet->icrc = check_icrc ? icrc_check(packet) : ICRC_UNCHECKED;
+        flows_note_packet(file_analysis.flows, file_analysis.frames, packet);
     }
-    if (pinfo->src.type == AT_IPv4 || pinfo->src.type == AT_IPv6) {
-        take_addresses(origin, pinfo);
-        return number_at(bth - 4, 2) == UDP_SIZE + TRANSPORT_SIZE + MAD_SIZE + ICRC_SIZE;
-    }
-    take_lids(origin, bth - LRH_SIZE);
-    return (bth[1 - (int)LRH_SIZE] & 3) == NEXT_IS_BTH;
+
+    const packet_note *note = flows_note_of(file_analysis.flows, pinfo->num);
+    proto_tree *tree = rdma_subtree(tvb, pinfo, root);
+
+    connections_show(tvb, pinfo, root, note->end);
+    if (tree)
+        headers_show(tvb, tree, packet);
+    if (pinfo->cinfo && headers_missing_name(packet))
+        col_prepend_fence_fstr(pinfo->cinfo, COL_INFO, "[%s] ", headers_missing_name(packet));
+    packet_tree_add(tvb, pinfo, tree, file_analysis.frames, packet, note);
 }
 
-/* A postdissector is not told where the BTH was. It is the one that names the queue pairs which
- * the stock dissector found, so any stack of link headers, VLAN tags and tunnels will do.
- * Returns the MAD's offset, or 0. */
-static unsigned find_mad(tvbuff_t *tvb, const packet_info *pinfo, mad_origin *origin)
+static bool dissect_packet(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                           frame_content content)
 {
-    unsigned length = tvb_captured_length(tvb);
-    const uint8_t *frame = tvb_get_ptr(tvb, 0, (int)length);
+    packet_summary packet = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo)};
 
-    for (unsigned offset = LRH_SIZE; offset + TRANSPORT_SIZE <= length; offset++) {
-        const uint8_t *bth = frame + offset;
-
-        if (bth[0] == UD_SEND_ONLY && number_at(bth + 5, 3) == pinfo->destport &&
-            number_at(bth + 17, 3) == pinfo->srcport &&
-            read_link_header(frame, offset, pinfo, origin))
-            return offset + TRANSPORT_SIZE;
-    }
-    return 0;
+    if (!locate_packet(tvb, content, &packet))
+        return false;
+    headers_read(&packet);
+    if (packet.is_mad && (content != HOLDS_ROCE_V2 || packet.payload_length == MAD_SIZE))
+        dissect_mad(tvb, pinfo, root, &packet);
+    else
+        dissect_data(tvb, pinfo, root, &packet);
+    return true;
 }
 
-static G_GNUC_NO_INLINE int dissect_management_frame(tvbuff_t *tvb, packet_info *pinfo,
-                                                     proto_tree *tree)
+static bool dissect_pause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 {
-    mad_origin origin = {.medium = SEEN_ON_WIRE};
-    unsigned offset = find_mad(tvb, pinfo, &origin);
+    pause_summary pause = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo)};
+    uint32_t first_packet_in = file_analysis.flows->packets.first_in;
 
-    if (!offset)
+    if (!locate_pause(tvb, pinfo, &pause))
+        return false;
+    /* Any Ethernet may pause a whole link, so that counts only where there is RDMA. */
+    if (pause.whole_link && (!first_packet_in || first_packet_in > pinfo->num))
+        return false;
+    if (!PINFO_FD_VISITED(pinfo))
+        pauses_note(file_analysis.pauses, file_analysis.flows, &pause);
+    packet_tree_add_pause(tvb, rdma_subtree(tvb, pinfo, root), file_analysis.pauses, &pause);
+    return true;
+}
+
+static G_GNUC_NO_INLINE int dissect_frame(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
+{
+    frame_content content = locate_content(pinfo);
+
+    if (content == HOLDS_NOTHING)
         return 0;
-    if (pinfo->rec->presence_flags & WTAP_HAS_INTERFACE_ID)
-        origin.interface = pinfo->rec->rec_header.packet_header.interface_id;
-
-    unsigned captured = MIN(tvb_captured_length(tvb) - offset, MAD_SIZE);
-    mad_dissect(tvb_new_subset_length(tvb, (int)offset, (int)captured), pinfo, tree, &origin,
-                false);
-    rdma_finish_frame(tvb, pinfo, tree);
+    if (content == HOLDS_PAUSE ? !dissect_pause(tvb, pinfo, root)
+                               : !dissect_packet(tvb, pinfo, root, content))
+        return 0;
+    rdma_finish_frame(tvb, pinfo, root);
     return (int)tvb_captured_length(tvb);
 }
 
-static int gate(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data _U_)
+/* Plain TCP and UDP leave at once. IP that was carried over RDMA has the same ports, but no
+ * Ethernet below it, or many more layers. */
+static int gate(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data _U_)
 {
-    if (pinfo->ptype != PT_IBQP || (pinfo->destport > 1 && pinfo->srcport > 1))
+    if ((pinfo->ptype == PT_TCP || (pinfo->ptype == PT_UDP && pinfo->destport != ROCE_PORT)) &&
+        pinfo->dl_src.type == AT_ETHER && pinfo->curr_layer_num < LAYERS_OF_IP_OVER_ROCE)
         return 0;
-    return dissect_management_frame(tvb, pinfo, tree);
+    return dissect_frame(tvb, pinfo, root);
+}
+
+void wire_open_file(void)
+{
+    file_analysis.flows = flow_model_new(wmem_file_scope(), file_analysis.connections, max_streams);
+    file_analysis.pauses = pause_model_new(wmem_file_scope(), link_gbps);
 }
 
 void wire_register(void)
 {
     /* For a protocol in name only, epan does not add a layer to each frame and take it off again.
      */
-    int proto = proto_register_protocol_in_name_only("InfiniBand MAD on the wire", "IBMAD wire",
-                                                     "ibmad_wire", proto_ibmad, FT_PROTOCOL);
+    int proto = proto_register_protocol_in_name_only("RDMA on the wire", "RDMA wire", "ibmad_wire",
+                                                     proto_ibmad, FT_PROTOCOL);
 
     gate_handle = create_dissector_handle(gate, proto);
+    headers_register(proto_rdma);
+    packet_tree_register(proto_rdma);
+
+    prefs_register_bool_preference(rdma_preferences, "check_icrc", "Check the ICRC",
+                                   "Whether to check the invariant CRC of each whole packet",
+                                   &check_icrc);
+    prefs_register_uint_preference(
+        rdma_preferences, "link_speed", "Ethernet link speed (Gb/s)",
+        "Pause frames give their time in bits, and a capture does not say how fast the link is", 10,
+        &link_gbps);
+    prefs_register_uint_preference(
+        rdma_preferences, "max_streams", "Most streams to follow",
+        "Packets that would open more are marked, and not analysed. Each stream takes about 1 KB",
+        10, &max_streams);
 }
 
 void wire_handoff(void)
 {
+    locate_handoff();
     register_postdissector(gate_handle);
 }

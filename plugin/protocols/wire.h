@@ -7,5 +7,7 @@
 
 void wire_register(void);
 void wire_handoff(void);
+/* Makes the models of packets, which build on that of connections. */
+void wire_open_file(void);
 
 #endif

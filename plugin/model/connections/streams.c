@@ -129,13 +129,19 @@ connection *connections_at(const connection_model *model, unsigned stream)
     return *(connection **)wmem_array_index(model->streams, stream);
 }
 
+connection_end *connections_find_numbered(const connection_model *model, uint32_t own, uint32_t qpn,
+                                          uint32_t peer)
+{
+    const connection_end *end = keymap_get(model->ends, KEY(own, peer, qpn));
+
+    return end ? end_current(end) : NULL;
+}
+
 connection_end *connections_find(const connection_model *model, const end_address *own,
                                  uint32_t qpn, const end_address *peer)
 {
-    const connection_end *end =
-        keymap_get(model->ends, KEY(address_number(model, own), address_number(model, peer), qpn));
-
-    return end ? end_current(end) : NULL;
+    return connections_find_numbered(model, address_number(model, own), qpn,
+                                     address_number(model, peer));
 }
 
 void connections_name_end(connection_model *model, connection_end *end, uint32_t qpn)
@@ -168,6 +174,8 @@ static void add_counts(sent_counts *into, const sent_counts *from)
 {
     if (from->packets && (!into->packets || from->first_time < into->first_time))
         into->first_time = from->first_time;
+    if (!into->packets)
+        into->tap = from->tap;
     into->last_time = MAX(into->last_time, from->last_time);
     into->packets += from->packets;
     into->bytes += from->bytes;
@@ -216,6 +224,8 @@ void connections_join(connection_end *a, connection_end *b)
     joined->joined = true;
     if (!kept->transport)
         kept->transport = joined->transport;
+    if (!kept->mtu)
+        kept->mtu = joined->mtu;
     kept->established_in = MAX(kept->established_in, joined->established_in);
     kept->rejected_in = MAX(kept->rejected_in, joined->rejected_in);
     kept->disconnected_in = MAX(kept->disconnected_in, joined->disconnected_in);

@@ -14,8 +14,9 @@
 #define RDMASHARK_STREAMS_H
 
 #include "base/keymap.h"
+#include "dissect/transport/packet_summary.h"
 
-#define END_GID_LENGTH 16
+#define END_GID_LENGTH GID_SIZE
 /* QP numbers have 24 bits. */
 #define QPN_UNKNOWN UINT32_MAX
 
@@ -42,16 +43,8 @@ typedef struct {
     uint64_t round_trips;          /* its requests whose answers were timed */
     uint64_t round_trip_total;     /* in nanoseconds */
     int64_t first_time, last_time; /* as frame_time() gives them */
+    uint32_t tap;                  /* the first that showed any; no other is counted */
 } sent_counts;
-
-typedef enum {
-    OPERATION_UNKNOWN,
-    OPERATION_SEND,
-    OPERATION_WRITE,
-    OPERATION_READ,
-    OPERATION_ATOMIC,
-    OPERATION_RECEIVE,
-} rdma_operation;
 
 /* A request that got a NAK for an invalid request, an access error or an operation error. */
 typedef struct {
@@ -75,7 +68,7 @@ typedef struct connection_end {
     /* From the wire. A join adds up the counts, and keeps the pointers that are set. */
     sent_counts sent;
     const refused_request *refused; /* the first of this end's requests that was refused */
-    struct flow *inbound;           /* the packets addressed to this end */
+    struct flow *inbound;           /* the requests addressed to this end, and its answers */
 } connection_end;
 
 struct connection {
@@ -84,6 +77,7 @@ struct connection {
     connection_transport transport;
     connection_end *ends[2];
     uint32_t first_in; /* the frame that opened it */
+    uint32_t mtu;      /* in bytes, as CM on the wire gave it, or 0 */
     /* CM frames on the wire, or 0: the RTU, the REJ, and the first DREQ. */
     uint32_t established_in, rejected_in, disconnected_in;
 };
@@ -103,6 +97,9 @@ connection_model *connection_model_new(wmem_allocator_t *scope);
  * addressed to connections_find(model, destination, its DestQP, source). */
 connection_end *connections_find(const connection_model *model, const end_address *own,
                                  uint32_t qpn, const end_address *peer);
+/* The same, with addresses as address_number() gives them. */
+connection_end *connections_find_numbered(const connection_model *model, uint32_t own, uint32_t qpn,
+                                          uint32_t peer);
 /* Starts a stream, and returns its end at `own`. The other end's QP number is not known yet. An
  * end that was found under the same key, whose QP number has been reused, is found no more. */
 connection_end *connections_open(connection_model *model, const end_address *own, uint32_t qpn,
