@@ -1,10 +1,13 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(WIRESHARK IMPORTED_TARGET GLOBAL wireshark>=4.0)
+pkg_check_modules(WIRESHARK IMPORTED_TARGET GLOBAL wireshark>=3.4)
 if(NOT WIRESHARK_FOUND)
-  message(FATAL_ERROR "The plugin needs the headers of Wireshark 4.0 or later (libwireshark-dev). "
+  message(FATAL_ERROR "The plugin needs the headers of Wireshark 3.4 or later (libwireshark-dev). "
     "To build rdmadump alone, add -DRDMASHARK_PLUGIN=OFF.")
 endif()
-string(REGEX MATCH "^[0-9]+\\.[0-9]+" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
+string(REGEX MATCH "^([0-9]+)\\.([0-9]+)" WIRESHARK_SERIES "${WIRESHARK_VERSION}")
+# Not every distribution's 3.4 has ws_version.h.
+set_property(TARGET PkgConfig::WIRESHARK APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+  WIRESHARK_VERSION_MAJOR=${CMAKE_MATCH_1} WIRESHARK_VERSION_MINOR=${CMAKE_MATCH_2})
 set(WIRESHARK_SERIES ${WIRESHARK_SERIES} PARENT_SCOPE)
 
 # Objects, so that the fuzzers can link the same code.
@@ -29,6 +32,8 @@ if(RDMASHARK_SANITIZE)
 else()
   target_link_options(rdmashark PRIVATE LINKER:--no-undefined)
 endif()
+
+add_subdirectory(command)
 
 find_program(TSHARK tshark REQUIRED)
 get_filename_component(WIRESHARK_PROGRAMS ${TSHARK} DIRECTORY)

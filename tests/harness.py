@@ -6,6 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ CAPTURES = ROOT / "captures"
 ANSWERS = CAPTURES / "answers"
 TSHARK = BUILD / "tshark"
 RDMADUMP = BUILD / "rdmadump"
+RDMASHARK = BUILD / "rdmashark"
 SAMPLES = sorted(CAPTURES.glob("*.pcap*"))
 
 # No personal preferences or plugins, and a fault in a dissector is a crash.
@@ -49,6 +51,25 @@ def run_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.C
         encoding="utf-8",
         timeout=600,
         check=False,
+    )
+
+
+def rdmashark(
+    *arguments: Argument,
+    program: Argument = RDMASHARK,
+    before: Sequence[Argument] = (),
+    env: dict[str, str] | None = None,
+    **options: Any,
+) -> subprocess.CompletedProcess:
+    """Runs the command, whatever its exit status. `before` is a command that wraps it."""
+    return subprocess.run(
+        [*before, program, *arguments],
+        env=TSHARK_ENVIRONMENT | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+        check=False,
+        **options,
     )
 
 

@@ -11,6 +11,7 @@
 /* Each protocol's entry point makes its own members when a file is opened, and passes them on. */
 typedef struct {
     frame_log *frames;
+    const char *cut_short; /* the preference rdma.cut_short */
     struct fabric_model *fabric;
     struct host_model *hosts;
     struct host_state_model *host_states;

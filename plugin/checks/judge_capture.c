@@ -5,6 +5,7 @@
 #include "verdict.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* The recorder counts what it could not write, and says so in the file. */
 static void check_losses(const frame_log *log, verdict *result)
@@ -41,10 +42,26 @@ static void check_cuts(const frame_log *log, verdict *result)
                     "bytes, and a recording needs none at all.";
 }
 
+/* Wireshark does not tell a plugin that a file ended too soon, so the rdmashark command does. */
+static void check_ending(const analysis *known, verdict *result)
+{
+    if (!known->cut_short || !known->cut_short[0])
+        return;
+
+    finding *found = finding_raise(
+        result->findings, FINDING_RECORDS_LOST, known->frames->last_frame,
+        "The end of " VALUE_TEXT("file", "%s") " is cut short or damaged, so it was judged as far "
+                                               "as it goes.",
+        format_text(result->scope, (const void *)known->cut_short, strlen(known->cut_short)));
+    found->advice =
+        "Copy the file again once its writer has ended, and check that its disk has room.";
+}
+
 void judge_capture(const analysis *known, verdict *result)
 {
     check_losses(known->frames, result);
     check_cuts(known->frames, result);
+    check_ending(known, result);
     if (known->frames->frames)
         verdict_judged(result, TOPIC_CAPTURE);
 }

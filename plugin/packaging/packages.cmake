@@ -12,7 +12,7 @@ set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_PACKAGE_RELOCATABLE OFF)
 
 set(CPACK_COMPONENT_RDMASHARK_DESCRIPTION
-  "A Wireshark plugin that shows true link speeds, sick links, adapter\ncapabilities and why a verbs call failed.")
+  "A Wireshark plugin, and a command that says what is wrong with an RDMA\nprogram, host, wire or fabric.")
 set(CPACK_COMPONENT_RDMADUMP_DESCRIPTION
   "Records a program's verbs calls and management datagrams in a pcap file.\nIt needs neither root nor Wireshark.")
 
@@ -33,7 +33,7 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /usr/share/man /usr/share/man/
 
 if(RDMASHARK_PLUGIN)
   # A plugin loads only in the series of Wireshark that it was built for.
-  set(CPACK_DEBIAN_RDMASHARK_PACKAGE_DEPENDS "tshark | wireshark, \
+  set(CPACK_DEBIAN_RDMASHARK_PACKAGE_DEPENDS "tshark, \
 wireshark-common (>= ${WIRESHARK_SERIES}~), wireshark-common (<< ${WIRESHARK_SERIES}.999)")
   set(CPACK_RPM_RDMASHARK_PACKAGE_REQUIRES
     "wireshark-cli >= 1:${WIRESHARK_SERIES}, wireshark-cli < 1:${WIRESHARK_SERIES}.999")

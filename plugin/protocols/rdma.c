@@ -64,6 +64,10 @@ void rdma_register(void)
 {
     proto_rdma = proto_register_protocol("RDMA analysis", "RDMA", "rdma");
     rdma_preferences = prefs_register_protocol(proto_rdma, verdict_report_apply_preferences);
+    file_analysis.cut_short = "";
+    prefs_register_string_preference(rdma_preferences, "cut_short", "Files that are cut short",
+                                     "For the verdict to warn of. The rdmashark command sets this",
+                                     &file_analysis.cut_short);
     tap = register_tap(RDMA_TAP);
     register_init_routine(open_file);
     register_postseq_cleanup_routine(end_first_pass);
