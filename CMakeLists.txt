@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.18)
 project(rdmashark VERSION 1.0.0 LANGUAGES C)
 
 option(RDMASHARK_PLUGIN "Build the Wireshark plugin" ON)
@@ -16,6 +16,10 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE RDMASHARK_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra $<$<BOOL:${RDMASHARK_WERROR}>:-Werror>)
+# A table's rows name their optional members, which older compilers take for an oversight.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 
 include(GNUInstallDirs)
 set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -6,23 +6,28 @@
 #ifndef RDMASHARK_COMPAT_H
 #define RDMASHARK_COMPAT_H
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-#include <ws_version.h>
+#define WIRESHARK_AT_LEAST(major, minor)                                                           \
+    (WIRESHARK_VERSION_MAJOR * 100 + WIRESHARK_VERSION_MINOR >= (major)*100 + (minor))
+
+/* Older headers declare what a plugin needs only when told that plugins exist. */
+#if !WIRESHARK_AT_LEAST(4, 0)
+#define HAVE_PLUGINS 1
+#endif
 
 #include <epan/packet.h>
 #include <epan/strutil.h>
 #include <epan/tfs.h>
+#include <epan/to_str.h>
 #include <epan/unit_strings.h>
 #include <wsutil/str_util.h>
 
-#define WIRESHARK_AT_LEAST(major, minor)                                                           \
-    (WIRESHARK_VERSION_MAJOR * 100 + WIRESHARK_VERSION_MINOR >= (major)*100 + (minor))
-
-#if !WIRESHARK_AT_LEAST(4, 0)
-#error "rdmashark needs Wireshark 4.0 or later"
+#if !WIRESHARK_AT_LEAST(3, 4)
+#error "rdmashark needs Wireshark 3.4 or later"
 #endif
 
 /* Times are kept in nanoseconds. */
@@ -50,6 +55,21 @@ typedef gboolean epan_bool;
 #define tvb_get_uint16 tvb_get_guint16
 #define tvb_get_uint32 tvb_get_guint32
 #define tvb_get_uint64 tvb_get_guint64
+#endif
+
+#if !WIRESHARK_AT_LEAST(3, 6)
+#undef tvb_ip_to_str
+#undef tvb_ip6_to_str
+#define tvb_ip_to_str(scope, tvb, offset) tvb_address_to_str(scope, tvb, AT_IPv4, offset)
+#define tvb_ip6_to_str(scope, tvb, offset) tvb_address_to_str(scope, tvb, AT_IPv6, offset)
+#endif
+
+/* The last parameters of a tap's callback: from 4.0 on it also gets flags, which we ignore. */
+#if WIRESHARK_AT_LEAST(4, 0)
+#define TAPPED(data) const void *data, tap_flags_t flags _U_
+#else
+#define TAPPED(data) const void *data
+#define REGISTER_PACKET_STAT_GROUP_UNSORTED REGISTER_STAT_GROUP_UNSORTED
 #endif
 
 #if !WIRESHARK_AT_LEAST(4, 6)

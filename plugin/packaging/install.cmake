@@ -3,7 +3,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 execute_process(COMMAND ${TSHARK} -G folders OUTPUT_VARIABLE folders ERROR_QUIET
-  COMMAND_ERROR_IS_FATAL ANY)
+  RESULT_VARIABLE failed)
+if(failed)
+  message(FATAL_ERROR "${TSHARK} -G folders failed: ${failed}")
+endif()
 
 # Leaves the variable as it is when tshark lists no such folder.
 macro(ask_tshark variable label)

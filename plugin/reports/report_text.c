@@ -105,7 +105,7 @@ static void draw(void *data)
 }
 
 static tap_packet_status packet(void *data, packet_info *pinfo, epan_dissect_t *edt _U_,
-                                const void *tapped, tap_flags_t flags _U_)
+                                TAPPED(tapped))
 {
     report_run *run = data;
 

@@ -150,7 +150,7 @@ static void on_read_start(void *data)
 }
 
 static tap_packet_status on_frame(void *data, packet_info *pinfo _U_, epan_dissect_t *edt _U_,
-                                  const void *tapped _U_, tap_flags_t flags _U_)
+                                  TAPPED(tapped _U_))
 {
     window *self = data;
 
@@ -181,7 +181,7 @@ static void on_file_closed(void)
 }
 
 static tap_packet_status on_dialog_packet(void *data, packet_info *pinfo, epan_dissect_t *edt _U_,
-                                          const void *tapped, tap_flags_t flags _U_)
+                                          TAPPED(tapped))
 {
     window *self = (window *)((stat_data_t *)data)->stat_tap_data;
 
