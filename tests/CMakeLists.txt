@@ -5,6 +5,11 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(fuzz)
 if(NOT RDMASHARK_FUZZ)
+  add_executable(list-kinds list_kinds.c ${PROJECT_SOURCE_DIR}/plugin/checks/kinds.c)
+  set_target_properties(list-kinds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(list-kinds PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
+  target_link_libraries(list-kinds PRIVATE PkgConfig::WIRESHARK)
+
   add_subdirectory(labs/guest)
   add_subdirectory(labs/mlx5)
   add_subdirectory(labs/wire)

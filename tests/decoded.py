@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 from harness import Argument, plain_booleans, run_tshark, tshark
 
-PROTOCOLS = ("ibmad", "umad", "uverbs")
+PROTOCOLS = ("ibmad", "umad", "uverbs", "rdma")
+OURS = "|".join(PROTOCOLS)
 FIELD = re.compile(
-    r'<field name="((?:ibmad|umad|uverbs)\.[^"]*|_ws\.expert\.message)" showname="[^"]*"'
+    rf'<field name="((?:{OURS})\.[^"]*|_ws\.expert\.message)" showname="([^"]*)"'
     r'(?: hide="yes")? size="(\d+)" pos="(\d+)" show="([^"]*)"(?: value="([^"]*)")?'
 )
-OUR_PROTOCOL = re.compile(r'<proto name="(?:ibmad|umad|uverbs)".*?</proto>', re.DOTALL)
+OUR_PROTOCOL = re.compile(rf'<proto name="(?:{OURS})".*?</proto>', re.DOTALL)
+BIT_PATTERN = re.compile(r"^[.01 ]+ = ")
 
 
 class Item(NamedTuple):
@@ -24,6 +26,7 @@ class Item(NamedTuple):
     value: str
     position: int
     size: int
+    label: str
 
 
 class Registered(NamedTuple):
@@ -55,14 +58,22 @@ def spell(name: str, shown: str, raw: str) -> str:
     return html.unescape(shown)
 
 
+def spell_label(name: str, label: str) -> str:
+    """Without the picture of the bits. Each version words times and bytes its own way."""
+    registered = registered_fields().get(name)
+    if registered and registered.type in ("FT_ABSOLUTE_TIME", "FT_RELATIVE_TIME", "FT_BYTES"):
+        return registered.title
+    return BIT_PATTERN.sub("", html.unescape(label))
+
+
 def decode(capture: Path, *options: Argument) -> list[list[Item]]:
     """Our fields and expert messages, for each frame."""
     pdml = tshark(capture, *options, "-T", "pdml", "-J", " ".join(PROTOCOLS))
     return [
         [
-            Item(name, spell(name, shown, raw), int(position), int(size))
+            Item(name, spell(name, shown, raw), int(position), int(size), spell_label(name, label))
             for protocol in OUR_PROTOCOL.findall(packet)
-            for name, size, position, shown, raw in FIELD.findall(protocol)
+            for name, label, size, position, shown, raw in FIELD.findall(protocol)
         ]
         for packet in pdml.split("<packet>")[1:]
     ]

@@ -10,9 +10,10 @@ import subprocess
 from collections import Counter
 
 from decoded import PROTOCOLS, registered_fields
-from harness import RDMADUMP, ROOT, SAMPLES, fields, frames, json_report, run_tshark
+from harness import RDMADUMP, RDMASHARK, ROOT, SAMPLES, fields, frames, json_report, run_tshark
 
 RELEASED = ROOT / "tests" / "released.tsv"
+SORTS = ("field", "report", "preference", "flag", "kind", "json")
 JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array"}
 
 
@@ -38,19 +39,23 @@ def current_names():
         rf"^#?((?:{ours})\.\w+):", run_tshark("-G", "defaultprefs").stdout, re.M
     ):
         names.add(("preference", name, "-"))
-    usage = subprocess.run([RDMADUMP, "--help"], capture_output=True, text=True, check=True).stdout
-    for flags in re.findall(r"^ +(?:(-\w), )?(--[\w-]+)", usage, re.M):
-        names |= {("flag", flag, "-") for flag in flags if flag}
+    for program, prefix in ((RDMADUMP, ""), (RDMASHARK, "rdmashark ")):
+        usage = subprocess.run([program, "--help"], capture_output=True, text=True, check=True)
+        for flags in re.findall(r"(?m)(?:^ +(-\w), |  )(--\w[\w-]*)", usage.stdout):
+            names |= {("flag", prefix + flag, "-") for flag in flags if flag}
+    kinds = subprocess.run([RDMASHARK, "--list-kinds"], capture_output=True, text=True, check=True)
+    names |= {("kind", name, "-") for name in kinds.stdout.split()}
     for capture in SAMPLES:
         report = "uverbs,json" if frames(capture, "uverbs", ("-c1",)) else "ibmad,json"
         names.update(json_keys(report, json_report(capture, report)))
+        names.update(json_keys("rdma,json", json_report(capture, "rdma,json")))
     return names
 
 
 def test_no_released_name_is_gone_or_has_another_type(expect_file):
     released = {tuple(line.split("\t")) for line in RELEASED.read_text().splitlines()}
     current = current_names()
-    assert {kind for kind, _, _ in current} == {"field", "report", "preference", "flag", "json"}
+    assert {kind for kind, _, _ in current} == set(SORTS)
     assert sorted(released - current) == []
     expect_file(RELEASED, "".join("\t".join(name) + "\n" for name in sorted(current)))
 
@@ -65,5 +70,7 @@ def test_a_capture_in_format_1_opens_whole():
     assert {row["uverbs.host"] for row in rows} == {"", "rxe-guest", "standin"}
     assert "NDR" in {row["ibmad.link.speed"] for row in rows}
     marks = ("malformed", "cut_short", "over_limit", "unknown_version")
-    marked = " || ".join(f"{protocol}.{mark}" for protocol in PROTOCOLS for mark in marks)
+    marked = " || ".join(
+        f"{protocol}.{mark}" for protocol in ("ibmad", "umad", "uverbs") for mark in marks
+    )
     assert frames(capture, f"{marked} || uverbs.unknown_call || _ws.malformed") == []

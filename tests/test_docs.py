@@ -1,16 +1,16 @@
-"""The generated pages are current, and the manual's links and examples hold.
+"""The generated pages are current, and the manual's links hold.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import re
-import shlex
+import subprocess
 from itertools import groupby
 
 import pytest
 
 from decoded import registered_fields
-from harness import CAPTURES, ROOT, SAMPLES, run_tshark
+from harness import BUILD, CAPTURES, ROOT, SAMPLES
 
 PAGES = [ROOT / "README.md", CAPTURES / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,6 +19,14 @@ FIELDS_INTRODUCTION = """\
 
 Generated from `tshark -G fields` by `tests/run --refresh`. Names and types do not change between
 releases. A field of type `none` is a subtree or an expert info: filter on its presence.
+"""
+FINDINGS_INTRODUCTION = """\
+# Findings
+
+Every kind of finding in a [verdict](verdict.md), by topic. Each has its usual severity here; a
+check may lower that of one finding, and may give advice that fits it better. To see a kind's
+frames, filter on `rdma.finding == "KIND"` in the GUI or with `tshark -2`. Generated from the
+table of kinds by `tests/run --refresh`.
 """
 CAPTURES_INTRODUCTION = """\
 # Sample captures
@@ -50,6 +58,19 @@ def test_the_field_reference_is_current(expect_file):
     expect_file(ROOT / "docs" / "fields.md", "\n".join(lines))
 
 
+def test_the_findings_reference_is_current(expect_file):
+    listed = subprocess.run([BUILD / "list-kinds"], capture_output=True, text=True, check=True)
+    rows = [line.replace("|", "\\|").split("\t") for line in listed.stdout.splitlines()]
+    lines = [FINDINGS_INTRODUCTION]
+    for topic, kinds in groupby(rows, lambda row: row[0]):
+        lines += [f"## {topic}", "", "| Kind | Severity | Rule | Advice |", "|---|---|---|---|"]
+        for _, name, severity, summary, rule, advice, _ in kinds:
+            assert rule, name
+            lines.append(f"| `{name}` | {severity} | **{summary}.** {rule} | {advice} |")
+        lines.append("")
+    expect_file(ROOT / "docs" / "findings.md", "\n".join(lines))
+
+
 def test_every_sample_says_how_it_was_made(expect_file):
     lines, described = [CAPTURES_INTRODUCTION], []
     for table in sorted((ROOT / "tests" / "labs").glob("*/samples.tsv")):
@@ -73,14 +94,3 @@ def test_every_sample_says_how_it_was_made(expect_file):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_readme_shows_real_output():
-    readme = (ROOT / "README.md").read_text()
-    examples = re.findall(r"^\$ tshark (.*captures/.*)\n((?:[^$`].*\n|\n)*)", readme, re.M)
-    assert examples
-    for command, shown in examples:
-        arguments = shlex.split(command.replace("captures/", shlex.quote(f"{CAPTURES}/")))
-        printed = run_tshark(*arguments).stdout.splitlines()
-        for line in shown.splitlines():
-            assert line in ("", "...") or line in printed

@@ -5,6 +5,7 @@ RDMASHARK_EXHAUSTIVE=1 tries every cut length in place of a seeded few.
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import fnmatch
 import gzip
 import json
 import os
@@ -17,19 +18,25 @@ from dataclasses import replace
 
 import pytest
 
-from decoded import decode, first_of_each_shape, registered_fields
+from decoded import OUR_PROTOCOL, decode, first_of_each_shape, registered_fields
 from harness import ROOT, SAMPLES, TSHARK, json_report, run_tshark, sample, tshark
 from records import Frame, read_pcap, write_pcap
 
 each_sample = pytest.mark.parametrize("capture", SAMPLES, ids=lambda path: path.name)
 
-LOOKAHEAD = {
-    name for path in (ROOT / "tests" / "lookahead").glob("*") for name in path.read_text().split()
-}
+# The fields that only a later frame can tell. A star stands for any ending.
+LOOKAHEAD = re.compile(
+    "|".join(
+        fnmatch.translate(name)
+        for path in (ROOT / "tests" / "lookahead").glob("*")
+        for name in path.read_text().split()
+    )
+)
 CUTS_PER_FRAME = 10**6 if os.environ.get("RDMASHARK_EXHAUSTIVE") else 12
 # Without the copy from after the call, an attribute shows the flags that it was sent with.
 AS_SENT = "uverbs.attr.flags"
-JSON_REPORTS = ("ibmad,json", "uverbs,json")
+JSON_REPORTS = ("ibmad,json", "uverbs,json", "rdma,json")
+STOCK = "frame|exported_pdu|erf|eth|vlan|ip|ipv6|udp|infiniband"
 
 
 def is_mark(item):
@@ -41,20 +48,23 @@ def is_mark(item):
 def test_stock_fields_are_unchanged(capture, tmp_path):
     # The wrapper loads the plugins beside it, so a copy elsewhere is stock tshark.
     stock = shutil.copy(TSHARK, tmp_path)
-    arguments = ("-T", "pdml", "-J", "infiniband")
 
-    def stock_fields(pdml):
-        return re.findall(r'<packet>|<field name="infiniband.*', pdml)
+    def stock_fields(program):
+        """Every field of every protocol that is not ours, but for the list of protocols."""
+        pdml = OUR_PROTOCOL.sub("", tshark(capture, "-c400", "-T", "pdml", program=program))
+        return re.findall(rf'<packet>|<field name="(?:{STOCK})\.(?!protocols|exported_pdu).*', pdml)
 
-    alone = tshark(capture, *arguments, program=stock)
-    assert stock_fields(tshark(capture, *arguments)) == stock_fields(alone)
+    alone = stock_fields(stock)
+    assert len(alone) > 10 * alone.count("<packet>") > 0
+    assert stock_fields(TSHARK) == alone
 
 
 @each_sample
 def test_one_pass_and_two_passes_agree(capture):
     def settled(frames):
-        skipped = LOOKAHEAD | {"_ws.expert.message"}
-        return [[item for item in items if item.name not in skipped] for items in frames]
+        return [
+            [item[:4] for item in items if not LOOKAHEAD.fullmatch(item.name)] for items in frames
+        ]
 
     assert settled(decode(capture)) == settled(decode(capture, "-2"))
     for name in JSON_REPORTS:
@@ -116,7 +126,7 @@ def test_compressed_pcapng_gives_the_same_reports(capture, tmp_path):
 
 def findings(capture):
     """What the reports blame, without frame numbers, which merging changes."""
-    fabric, verbs = (json_report(capture, name) for name in JSON_REPORTS)
+    fabric, verbs = (json_report(capture, name) for name in ("ibmad,json", "uverbs,json"))
     found = [json.dumps(entry, sort_keys=True) for entry in fabric["findings"] + verbs["errors"]]
     return Counter(
         re.sub(r'([Ff]rames?|evidence)(": | )(\d+|\[[\d, ]*\])', r"\1", x) for x in found
