@@ -11,6 +11,12 @@
 
 /* The initial path has 64 bytes, of which the first is not a hop. */
 #define MAX_HOPS 63
+#define SMP_DATA_OFFSET 64U
+
+/* A linear forwarding table has a port for each unicast LID. */
+#define LIDS_IN_BLOCK 64U
+#define LINEAR_BLOCKS (0xc000 / LIDS_IN_BLOCK)
+#define NO_ROUTE 255
 
 enum mad_class {
     CLASS_SMP_LID = 0x01,
@@ -62,6 +68,8 @@ typedef enum {
     ATTRIBUTE_NODE_DESCRIPTION,
     ATTRIBUTE_NODE_INFO,
     ATTRIBUTE_SWITCH_INFO,
+    ATTRIBUTE_LINEAR_TABLE,
+    ATTRIBUTE_SL_TO_VL,
     ATTRIBUTE_PORT_INFO,
     ATTRIBUTE_PORT_INFO_EXTENDED,
     ATTRIBUTE_MLNX_PORT_INFO,
@@ -88,12 +96,21 @@ typedef struct {
 } node_values;
 
 typedef struct {
+    field_value linear_capacity, linear_top;
+} switch_values;
+
+typedef struct {
+    field_value entries;
+} table_values;
+
+typedef struct {
     field_value lid, lmc, capability_mask, capability_mask2, local_port, state, phys_state, mtu;
     field_value width_active, width_enabled, width_supported;
     field_value speed_active, speed_enabled, speed_supported;
     field_value ext_active, ext_enabled, ext_supported;
     field_value ext2_active, ext2_enabled, ext2_supported;
     field_value master_lid, m_key_violations, p_key_violations, q_key_violations;
+    field_value operational_vls;
 } port_values;
 
 typedef struct {
@@ -121,6 +138,8 @@ typedef struct {
 
 typedef union {
     node_values node;
+    switch_values switch_info;
+    table_values table;
     port_values port;
     mlnx_values mlnx;
     sm_values sm;

@@ -35,10 +35,10 @@ const field_row node_description_rows[] = {
 };
 
 static const field_row switch_info_rows[] = {
-    {0, 16, "LinearFDBCap", "linear_fdb_cap", AS_DEC},
+    {0, 16, "LinearFDBCap", "linear_fdb_cap", AS_DEC, KEEP(switch_values, linear_capacity)},
     {16, 16, "RandomFDBCap", "random_fdb_cap", AS_DEC},
     {32, 16, "MulticastFDBCap", "multicast_fdb_cap", AS_DEC},
-    {48, 16, "LinearFDBTop", "linear_fdb_top", AS_DEC},
+    {48, 16, "LinearFDBTop", "linear_fdb_top", AS_DEC, KEEP(switch_values, linear_top)},
     {64, 8, "DefaultPort", "default_port", AS_DEC},
     {72, 8, "DefaultMulticastPrimaryPort", "default_multicast_primary_port", AS_DEC},
     {80, 8, "DefaultMulticastNotPrimaryPort", "default_multicast_not_primary_port", AS_DEC},

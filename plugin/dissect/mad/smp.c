@@ -4,7 +4,6 @@
  */
 #include "mad_attributes.h"
 
-#define DATA_OFFSET 64U
 #define DATA_SIZE 64U
 #define INITIAL_PATH_OFFSET 128U
 #define RETURN_PATH_OFFSET 192U
@@ -17,12 +16,13 @@ const mad_attribute smp_attributes[] = {
     {0x0011, "NodeInfo", &node_info_layout, ATTRIBUTE_NODE_INFO, .explain = explain_node_info},
     {0x0010, "NodeDescription", &node_description_layout, .kind = ATTRIBUTE_NODE_DESCRIPTION},
     {0x0016, "P_KeyTable", &pkey_table_layout, .kind = ATTRIBUTE_PKEY_TABLE},
-    {0x0019, "LinearForwardingTable", &linear_table_layout, .explain = explain_linear_table},
+    {0x0019, "LinearForwardingTable", &linear_table_layout, ATTRIBUTE_LINEAR_TABLE,
+     .explain = explain_linear_table},
     {0xff90, "MlnxExtPortInfo", &mlnx_port_info_layout, .kind = ATTRIBUTE_MLNX_PORT_INFO},
     {0x0002, "Notice", &notice_layout, ATTRIBUTE_NOTICE, .explain = explain_notice},
     {0x0012, "SwitchInfo", &switch_info_layout, .kind = ATTRIBUTE_SWITCH_INFO},
     {0x0014, "GUIDInfo", .table = &guid_info_layout},
-    {0x0017, "SLtoVLMappingTable", .table = &sl_to_vl_layout},
+    {0x0017, "SLtoVLMappingTable", &sl_to_vl_layout, .kind = ATTRIBUTE_SL_TO_VL},
     {0x0018, "VLArbitrationTable", .table = &vl_arbitration_layout},
     {0x001a, "RandomForwardingTable", .table = &random_table_layout},
     {0x001b, "MulticastForwardingTable", &multicast_table_layout,
@@ -99,15 +99,15 @@ static void decode_route(mad_decoder *decoder)
 void smp_decode(mad_decoder *decoder)
 {
     bool directed = decoder->mad.header.mgmt_class.number == CLASS_SMP_DIRECTED;
-    field_span span = mad_span(decoder, 0, DATA_OFFSET);
+    field_span span = mad_span(decoder, 0, SMP_DATA_OFFSET);
 
     layout_dissect(directed ? &directed_layout : &lid_routed_layout, &span, decoder->tree,
                    &decoder->mad.header);
     if (directed)
         decode_route(decoder);
-    mad_decode_attribute(decoder, DATA_OFFSET, DATA_SIZE);
+    mad_decode_attribute(decoder, SMP_DATA_OFFSET, DATA_SIZE);
     if (decoder->mad.kind == ATTRIBUTE_NOTICE) {
-        span = mad_span(decoder, DATA_OFFSET, DATA_SIZE);
+        span = mad_span(decoder, SMP_DATA_OFFSET, DATA_SIZE);
         notice_keep_details(decoder, &span);
     }
 }

@@ -8,7 +8,7 @@
 
 static void describe_out_port(char *text, size_t size, uint64_t value)
 {
-    if (value == 255)
+    if (value == NO_ROUTE)
         g_strlcpy(text, "no route", size);
 }
 
@@ -16,7 +16,8 @@ static const field_row guid_info_rows[] = {{0, 64, "GUID", "guid", AS_HEX, .coun
                                            END_OF_ROWS};
 
 static const field_row sl_to_vl_rows[] = {
-    {0, 4, "VL", "vl", AS_DEC, .count = 16, .blurb = "One for each SL, from 0 to 15"},
+    {0, 4, "VL", "vl", AS_DEC, KEEP(table_values, entries), .count = 16,
+     .blurb = "One for each SL, from 0 to 15"},
     END_OF_ROWS,
 };
 
@@ -32,8 +33,8 @@ static const field_row vl_arbitration_rows[] = {
 };
 
 static const field_row linear_table_rows[] = {
-    {0, 8, "Port", "port", AS_DEC, .describe = describe_out_port, .count = 64,
-     .blurb = "One for each LID, from the block's first"},
+    {0, 8, "Port", "port", AS_DEC, .describe = describe_out_port, KEEP(table_values, entries),
+     .count = LIDS_IN_BLOCK, .blurb = "One for each LID, from the block's first"},
     END_OF_ROWS,
 };
 
@@ -73,10 +74,11 @@ static void add_from_modifier(const mad_decoder *decoder, proto_tree *tree, cons
 
 void explain_linear_table(mad_decoder *decoder, const field_span *span _U_, proto_tree *tree)
 {
-    unsigned first = (decoder->mad.header.attr_mod.number & 0xffff) * 64;
+    unsigned first = (decoder->mad.header.attr_mod.number & 0xffff) * LIDS_IN_BLOCK;
 
     add_from_modifier(decoder, tree, linear_first_lid, first);
-    decoder->remark = wmem_strdup_printf(decoder->pinfo->pool, "LIDs %u to %u", first, first + 63);
+    decoder->remark =
+        wmem_strdup_printf(decoder->pinfo->pool, "LIDs %u to %u", first, first + LIDS_IN_BLOCK - 1);
 }
 
 void explain_multicast_table(mad_decoder *decoder, const field_span *span _U_, proto_tree *tree)

@@ -156,6 +156,8 @@ void node_merge(const mad_update *update, fabric_node *from, fabric_node *into)
     }
     if (from->description && !into->description)
         set_description(fabric, into, from->description);
+    if (!into->forwarding)
+        into->forwarding = from->forwarding;
     from->ports_used = 0;
     from->same_as = into;
     fabric->unidentified--;

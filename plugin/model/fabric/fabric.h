@@ -38,8 +38,9 @@ struct fabric_port {
     moment read, linked;
     uint32_t reader; /* the requester that made the last reading */
     uint32_t readings;
-    uint32_t changed_in; /* the last reading whose speed or width differed from the one before */
-    moment waiting;      /* the first of a run of readings in Init or Armed */
+    uint32_t changed_in;  /* the last reading whose speed or width differed from the one before */
+    moment waiting;       /* the first of a run of readings in Init or Armed */
+    uint32_t rerouted_in; /* the last change that calls for new routes: see forwarding.c */
     struct lid_clash *lid_clash;
     struct counter_history *counters[2];
 };
@@ -60,7 +61,8 @@ struct fabric_node {
     uint64_t guid;
     uint8_t port_count;
     const char *description; /* NULL until read */
-    const char *label;       /* the name, or failing that the GUID, route or LID */
+    struct forwarding_table *forwarding;
+    const char *label; /* the name, or failing that the GUID, route or LID */
 };
 
 typedef struct fabric_model {
@@ -73,6 +75,7 @@ typedef struct fabric_model {
     uint32_t port_count;
     unsigned unidentified;
     uint64_t revision; /* rises whenever a route may have come to end elsewhere, or be cut off */
+    uint64_t naming_revision; /* rises whenever a LID may have got another owner or name */
     unsigned mads, sm_answers, mixed_mads, cut_mads;
 
     /* Each of these belongs to the file that declares its type. */
@@ -81,6 +84,7 @@ typedef struct fabric_model {
     struct transaction_table *transactions;
     struct known_route *known_routes;
     struct rmpp_table *rmpp;
+    struct block_history *block_histories;
     keymap *lid_owners;
     GArray *changes;
 } fabric_model;
@@ -111,6 +115,11 @@ fabric_port *node_port(fabric_model *fabric, fabric_node *node, unsigned number)
 void ports_link(fabric_model *fabric, fabric_port *from, fabric_port *to, moment now);
 /* The other end, unless the link has gone down. */
 fabric_port *port_peer(const fabric_port *port);
+
+static inline bool port_has_lid(const fabric_port *port, unsigned lid)
+{
+    return port->reading.lid && lid - port->reading.lid < 1U << port->reading.lmc;
+}
 
 /* The masks that govern the port; NULL when they are not known. */
 const capabilities *port_capabilities(const fabric_port *port);

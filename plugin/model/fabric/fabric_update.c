@@ -39,6 +39,7 @@ void fabric_free(fabric_model *fabric)
 static void learn_subjects(const mad_update *update)
 {
     learn_counters(update);
+    learn_forwarding(update);
     learn_managers(update);
 }
 
@@ -46,6 +47,7 @@ static void learn_subjects(const mad_update *update)
 static bool teaches(const mad_summary *mad)
 {
     return mad->values && mad->kind != ATTRIBUTE_OTHER && mad->kind != ATTRIBUTE_PKEY_TABLE &&
+           mad->kind != ATTRIBUTE_LINEAR_TABLE && mad->kind != ATTRIBUTE_SL_TO_VL &&
            mad->kind != ATTRIBUTE_PERF_CLASS_INFO;
 }
 

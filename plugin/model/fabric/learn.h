@@ -75,6 +75,7 @@ void learn_answer(const mad_update *update, const transaction *request);
 /* Each of these is called for every MAD that has a subnet, whatever its role, once its node is
  * known, and again for every record of an SA answer. */
 void learn_counters(const mad_update *update);
+void learn_forwarding(const mad_update *update);
 void learn_managers(const mad_update *update);
 
 #endif

@@ -10,21 +10,11 @@ typedef struct lid_clash {
     const requester *guessed; /* who showed it, if that requester's subnet was only a guess */
 } lid_clash;
 
-static unsigned lid_count(const port_reading *reading)
-{
-    return 1U << reading->lmc;
-}
-
-static bool has_lid(const fabric_port *port, unsigned lid)
-{
-    return port->reading.lid && lid - port->reading.lid < lid_count(&port->reading);
-}
-
 static fabric_port *holder(const fabric_model *fabric, const fabric_subnet *subnet, unsigned lid)
 {
     fabric_port *port = keymap_get(fabric->lid_owners, KEY(subnet->id, lid));
 
-    return port && has_lid(port, lid) ? port : NULL;
+    return port && port_has_lid(port, lid) ? port : NULL;
 }
 
 static bool is_contested(const fabric_port *port)
@@ -65,7 +55,7 @@ void lid_identify(const mad_update *update, unsigned lid, fabric_port *port)
 
     if (old && !old->node->identified)
         node_merge(update, old->node, port->node);
-    if (!has_lid(port, lid)) {
+    if (!port_has_lid(port, lid)) {
         port->reading.lid = (uint16_t)lid;
         port->reading.lmc = 0;
     }
@@ -104,7 +94,7 @@ void lid_claim(const mad_update *update, fabric_port *port, const port_reading *
     if (!is_unicast_lid(reading->lid))
         return;
 
-    for (unsigned lid = reading->lid; has_lid(port, lid); lid++) {
+    for (unsigned lid = reading->lid; port_has_lid(port, lid); lid++) {
         fabric_port *old = holder(update->fabric, update->subnet, lid);
 
         /* An unidentified node may be the holder itself, reached by another route. */

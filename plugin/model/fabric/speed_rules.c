@@ -44,6 +44,7 @@ port_reading port_reading_from(const port_values *values)
         .state = (uint8_t)values->state.number,
         .phys_state = (uint8_t)values->phys_state.number,
         .mtu = (uint8_t)values->mtu.number,
+        .operational_vls = (uint8_t)values->operational_vls.number,
     };
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     capabilities own;
     link_codes active, enabled, supported;
     uint16_t lid;
-    uint8_t lmc, state, phys_state, mtu;
+    uint8_t lmc, state, phys_state, mtu, operational_vls;
 } port_reading;
 
 /* What a reading means. Speed and width are valid only when `up`. */

@@ -46,6 +46,7 @@ struct requester {
     fabric_subnet *subnet; /* NULL until its own traffic shows which */
     struct tid_range *range;
     uint32_t first_frame, last_frame;
+    uint32_t first_block_frame; /* the first forwarding block that it was given */
     uint32_t last_tid;
     bool swept_from_root;
     bool is_manager; /* it configures the fabric, and so sees it half configured */

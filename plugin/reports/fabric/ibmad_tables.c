@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "ibmad_reports.h"
+#include "route_reports.h"
 
 #include <inttypes.h>
 
@@ -166,6 +167,7 @@ void ibmad_reports_register(void)
     report_register(&ibmad_links_report);
     report_register(&ibmad_nodes_report);
     report_register(&ibmad_health_report);
+    report_register(&ibmad_routes_report);
     report_register(&ibmad_srt_report);
     report_register(&ibmad_json_report);
     report_register(&ibmad_dot_report);

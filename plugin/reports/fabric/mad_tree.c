@@ -155,6 +155,7 @@ static void add_findings(const mad_decoder *decoder, const mad_frame *frame)
 void mad_tree_add(const mad_decoder *decoder, const mad_frame *frame)
 {
     if (decoder->tree) {
+        forwarding_tree_add(decoder);
         add_subject(decoder, frame);
         if (frame->first_try)
             add_number(decoder, hf_transaction, frame->first_try);
@@ -245,6 +246,7 @@ void mad_tree_register(void)
     proto_register_field_array(proto_ibmad, fields, G_N_ELEMENTS(fields));
     expert_register_field_array(expert_register_protocol(proto_ibmad), experts,
                                 G_N_ELEMENTS(experts));
+    forwarding_tree_register();
     add_conversation_filter("ibmad", "InfiniBand node", has_node, node_filter);
     add_conversation_filter("ibmad", "MAD transaction", has_transaction, transaction_filter);
 }

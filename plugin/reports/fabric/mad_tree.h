@@ -23,4 +23,8 @@ void mad_tree_add_record(const mad_decoder *decoder, proto_tree *tree, port_reco
 
 void mad_info_set(const mad_decoder *decoder, const mad_frame *frame);
 
+/* forwarding_tree.c */
+void forwarding_tree_register(void);
+void forwarding_tree_add(const mad_decoder *decoder);
+
 #endif
