@@ -26,12 +26,21 @@ def numbers_in(text):
 @each_sample
 def test_the_json_and_the_frames_agree(capture):
     verdict = json_report(capture, "rdma,json")
-    rows = fields(capture, "frame.number", "rdma.finding", where="rdma.finding", options=("-2",))
+    rows = fields(
+        capture,
+        "frame.number",
+        "rdma.finding",
+        "rdma.verdict",
+        where="rdma.finding",
+        options=("-2",),
+    )
     marked = defaultdict(set)
     for row in rows:
         for kind in row["rdma.finding"].split(","):
             marked[kind].add(int(row["frame.number"]))
 
+    cited = {int(row["frame.number"]) for row in rows if row["rdma.verdict"]}
+    assert cited == {found["frame"] for found in verdict["findings"]}
     severities = [found["severity"] for found in verdict["findings"]]
     assert severities == sorted(severities, key=SEVERITIES.index)
     assert verdict["status"] == next((s for s in severities if s != "note"), "ok")

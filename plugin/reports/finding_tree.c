@@ -17,6 +17,7 @@ static int hf_severity = UNREGISTERED;
 static int hf_text = UNREGISTERED;
 static int hf_advice = UNREGISTERED;
 static int hf_shown_in = UNREGISTERED;
+static int hf_verdict = UNREGISTERED;
 static int ett_rdma = UNREGISTERED;
 static int ett_finding = UNREGISTERED;
 static expert_field ei_kinds[FINDING_KINDS];
@@ -81,14 +82,21 @@ void finding_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
         add_finding(tvb, pinfo, root, found, !finding_kinds[found->kind].expert);
         shown[found->kind] = true;
     }
+
+    bool shows_best = false;
     /* The verdict holds copies of what the first pass raised, which need no second showing. */
     for (; judged; judged = judged->next) {
         const finding *found = judged->found;
+        if (!found->withdrawn && found->frame == pinfo->num)
+            shows_best = true;
         if (found->withdrawn || shown[found->kind])
             continue;
         add_finding(tvb, pinfo, root, found, found->frame == pinfo->num);
         shown[found->kind] = true;
     }
+    if (shows_best)
+        generated(
+            proto_tree_add_item(rdma_subtree(tvb, pinfo, root), hf_verdict, tvb, 0, 0, ENC_NA));
 }
 
 static void register_kind(finding_kind kind)
@@ -122,6 +130,9 @@ void finding_tree_register(int proto)
           HFILL}},
         {&hf_text, {"Cause", "rdma.cause", FT_STRING, BASE_NONE, NULL, 0, NULL, HFILL}},
         {&hf_advice, {"Advice", "rdma.advice", FT_STRING, BASE_NONE, NULL, 0, NULL, HFILL}},
+        {&hf_verdict,
+         {"The verdict cites this frame", "rdma.verdict", FT_NONE, BASE_NONE, NULL, 0,
+          "This frame shows one of the verdict's findings best", HFILL}},
         {&hf_shown_in,
          {"Shown best in", "rdma.shown_in", FT_FRAMENUM, BASE_NONE, NULL, 0, NULL, HFILL}},
     };

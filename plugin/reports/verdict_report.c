@@ -1,4 +1,4 @@
-/* -z rdma,verdict and -z rdma,json: picks the findings to show, and fills the window.
+/* -z rdma,verdict and -z rdma,json: picks the findings to show.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -84,33 +84,13 @@ static void print_json(void *passed, FILE *out)
     print_as(passed, out, true);
 }
 
-static const report_column finding_columns[] = {
-    {"Severity", false}, {"Finding", false}, {"Frame", true},   {"Times", true},
-    {"Place", false},    {"Cause", false},   {"Advice", false}, {0},
-};
-
 static void fill_window(void *passed, report_page *page)
 {
     if (!file_analysis.frames)
         return;
 
-    wmem_allocator_t *scope = report_scope(page);
-    shown_verdict shown = select_findings(passed, scope);
-
-    report_table(page, verdict_headline(&shown), finding_columns);
-    for (unsigned i = 0; i < shown.finding_count; i++) {
-        const finding *found = shown.findings[i];
-
-        report_cell(page, "%s", severity_name(found->severity));
-        report_cell(page, "%s", finding_kinds[found->kind].name);
-        report_cell(page, "%u", found->frame);
-        report_cell(page, "%" PRIu64, found->count);
-        report_cell(page, "%s", verdict_places(scope, found));
-        report_cell(page, "%s", found->text);
-        report_cell(page, "%s", found->advice ? found->advice : "");
-    }
-    if (!shown.finding_count)
-        report_line(page, "%s", verdict_headline(&shown));
+    shown_verdict shown = select_findings(passed, report_scope(page));
+    verdict_fill_window(&shown, page);
 }
 
 void verdict_report_apply_preferences(void)
@@ -132,7 +112,7 @@ void verdict_report_register(module_t *preferences)
 {
     static const report_definition text = {"rdma,verdict", "Verdict",      RDMA_TAP,
                                            create,         packet,         fill_window,
-                                           print_text,     finding_columns};
+                                           print_text,     verdict_columns};
     static const report_definition json = {"rdma,json", NULL,   RDMA_TAP,
                                            create,      packet, .print = print_json};
 

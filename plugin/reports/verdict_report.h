@@ -29,10 +29,11 @@ typedef struct {
 
 /* "ERROR: 1 error and 2 warnings in 32 links and 20 nodes" */
 const char *verdict_headline(const shown_verdict *shown);
-/* The finding's places in one line, of which a long list gives only the first few. */
-const char *verdict_places(wmem_allocator_t *scope, const finding *found);
 
 void verdict_print_text(const shown_verdict *shown, FILE *out, bool colour);
 void verdict_print_json(const shown_verdict *shown, FILE *out);
+
+extern const report_column verdict_columns[];
+void verdict_fill_window(const shown_verdict *shown, report_page *page);
 
 #endif

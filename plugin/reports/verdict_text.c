@@ -86,16 +86,6 @@ static const char *place_at(wmem_allocator_t *scope, const finding *found, unsig
     return finding_place_text(scope, wmem_array_index(found->places, index));
 }
 
-const char *verdict_places(wmem_allocator_t *scope, const finding *found)
-{
-    wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
-    const char *place;
-
-    for (unsigned i = 0; (place = place_at(scope, found, i)); i++)
-        wmem_strbuf_append_printf(text, "%s%s", i ? "; " : "", place);
-    return wmem_strbuf_get_str(text);
-}
-
 /* Prints `lead` and the text, breaking lines between words and indenting them as far as `lead`. */
 static void print_wrapped(const printer *to, const char *lead, const char *text)
 {

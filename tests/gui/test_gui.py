@@ -19,6 +19,7 @@ pytestmark = pytest.mark.gui
 WIDTH, HEIGHT, REPORT_HEIGHT = 1400, 880, 520
 # Places in a window of that size.
 FIRST_PACKET = (900, 125)
+VERDICT_BUTTON = (WIDTH - 40, 76)
 COPY_BUTTON = (WIDTH - 235, REPORT_HEIGHT - 27)
 APPLY_BUTTON = (WIDTH - 50, REPORT_HEIGHT - 57)
 
@@ -107,6 +108,29 @@ def test_a_window_holds_the_rows_of_its_report(desktop, name, option, title):
     with desktop.wireshark("-r", sample(name), "-z", option):
         rows = report_rows(desktop, title, main_table.split()[-1])
     assert words(main_table) <= words(rows)
+
+
+def test_the_verdict_window_has_a_row_for_each_finding(desktop):
+    verdict = json_report(sample("edited-faulty"), "rdma,json")
+    with desktop.wireshark("-r", sample("edited-faulty"), "-z", "rdma,verdict"):
+        rows = report_rows(desktop, "Verdict", "partitions").splitlines()
+    for found in verdict["findings"]:
+        cells = (found["severity"], found["kind"], found["frame"], found["where"][0]["name"])
+        pattern = ".*".join(re.escape(str(cell)) for cell in (*cells, found["text"]))
+        assert sum(bool(re.search(pattern, row)) for row in rows) == 1, found
+
+
+def test_two_clicks_lead_to_the_guilty_frame(desktop):
+    capture = sample("edited-faulty")
+    first = min(found["frame"] for found in json_report(capture, "rdma,json")["findings"])
+    with desktop.wireshark("-r", capture):
+        window = main_window(desktop, capture.name)
+        expect_frame(desktop, 1)
+        desktop.click(window, *VERDICT_BUTTON)
+        desktop.copied(lambda: desktop.keys("ctrl+slash", "ctrl+a", "ctrl+c"), "rdma.verdict")
+        desktop.click(window, *FIRST_PACKET)
+        expect_frame(desktop, first)
+        desktop.screenshot("two-clicks", window)
 
 
 def test_the_samples_open_in_the_profile(desktop):
