@@ -29,6 +29,8 @@ typedef struct {
 
 /* "ERROR: 1 error and 2 warnings in 32 links and 20 nodes" */
 const char *verdict_headline(const shown_verdict *shown);
+/* The first of a finding's places, short enough for a table's cell. */
+const char *verdict_places(wmem_allocator_t *scope, const finding *found);
 
 void verdict_print_text(const shown_verdict *shown, FILE *out, bool colour);
 void verdict_print_json(const shown_verdict *shown, FILE *out);

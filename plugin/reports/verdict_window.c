@@ -12,7 +12,7 @@ const report_column verdict_columns[] = {
     {"Place", false},    {"Cause", false},   {"Advice", false}, {0},
 };
 
-static const char *short_places(wmem_allocator_t *scope, const finding *found)
+const char *verdict_places(wmem_allocator_t *scope, const finding *found)
 {
     wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
     unsigned count = wmem_array_get_count(found->places);
@@ -37,7 +37,7 @@ static void add_finding(report_page *page, const finding *found)
     report_cell(page, "%s", finding_kinds[found->kind].name);
     report_cell(page, "%u", found->frame);
     report_cell(page, "%" PRIu64, found->count);
-    report_cell(page, "%s", short_places(report_scope(page), found));
+    report_cell(page, "%s", verdict_places(report_scope(page), found));
     report_cell(page, "%s", found->text);
     report_cell(page, "%s", found->advice ? found->advice : "");
 }
