@@ -3,7 +3,10 @@ pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
 add_executable(mistakes
   mistakes/connections.c mistakes/main.c mistakes/memory.c mistakes/queues.c)
 add_executable(qp-moves qp_moves.c)
-foreach(program mistakes qp-moves)
+add_executable(two-ends two_ends/endpoint.c two_ends/main.c)
+foreach(program mistakes qp-moves two-ends)
   target_link_libraries(${program} PRIVATE PkgConfig::RDMA)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
+# Findings name the line that set an attribute.
+target_compile_options(two-ends PRIVATE -g)
