@@ -5,7 +5,7 @@
 #ifndef RDMASHARK_CONNECTIONS_H
 #define RDMASHARK_CONNECTIONS_H
 
-#include "model/connections/streams.h"
+#include "model/connections/qps.h"
 
 void connections_register(void);
 
@@ -13,5 +13,11 @@ void connections_register(void);
  * pass, with or without a tree, before rdma_finish_frame(). */
 void connections_show(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
                       const connection_end *end);
+
+/* The same for a frame of calls or of a snapshot, which the model of QPs has taken in. */
+void connections_show_qp(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root);
+
+/* The open file's model of QPs, ready to take in a frame. */
+qp_model *connections_qps(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "uverbs.h"
 
 #include "checks/calls/call_checks.h"
+#include "connections.h"
 #include "dissect/uverbs/call_info.h"
 #include "dissect/uverbs/call_record.h"
 #include "rdma.h"
@@ -34,6 +35,7 @@ static const verbs_frame *analyse(const packet_info *pinfo, const verbs_call *ca
     call_begin(&step);
     call_check(&file_analysis, &step);
     call_end(&step);
+    qps_learn(connections_qps(), &step);
     return step.frame;
 }
 
@@ -75,6 +77,7 @@ static int dissect_uverbs(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, v
     rdma_note_record(tvb, pinfo, &d.record);
     if (readable || d.record.header.kind == RECORD_LOST)
         dissect_call(&d);
+    connections_show_qp(tvb, pinfo, root);
     rdma_finish_frame(tvb, pinfo, root);
     return (int)tvb_captured_length(tvb);
 }

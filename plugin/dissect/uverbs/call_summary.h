@@ -11,6 +11,7 @@
 
 #include "abi/verbs_abi.h"
 #include "base/fields.h"
+#include "library_summary.h"
 
 /* The verbs that change state or can be explained. Legacy, extended and ioctl forms share one. */
 typedef enum {
@@ -100,7 +101,7 @@ typedef struct {
 /* The answer to query_port. */
 typedef struct {
     field_value state, phys_state, link_layer, flags, max_mtu, active_mtu;
-    field_value lid, sm_lid, gid_tbl_len, pkey_tbl_len;
+    field_value lid, lmc, sm_lid, gid_tbl_len, pkey_tbl_len;
     field_value active_width, active_speed, active_speed_ex;
 } verbs_port_caps;
 
@@ -212,6 +213,7 @@ typedef struct {
         const char *address; /* bind's own or resolve's destination: "192.0.2.1:7174" */
     } cm;
     field_value async_event; /* event_type */
+    verbs_library library;
 } verbs_call;
 
 /* What earlier frames tell about a call, for its Info column. */

@@ -94,7 +94,7 @@ static const field_row port_rows[] = {
     {AT(26, 1), "State", "state", AS_ENUM(verbs_port_state_names), PORT(state)},
     {AT(27, 1), "Max MTU", "max_mtu", AS_ENUM(ib_mtu_names), PORT(max_mtu)},
     {AT(28, 1), "Active MTU", "active_mtu", AS_ENUM(ib_mtu_names), PORT(active_mtu)},
-    {AT(29, 1), "LMC", "lmc", AS_DEC},
+    {AT(29, 1), "LMC", "lmc", AS_DEC, PORT(lmc)},
     {AT(30, 1), "Virtual lanes", "max_vl_num", AS_ENUM(virtual_lanes)},
     {AT(31, 1), "SM's SL", "sm_sl", AS_DEC},
     {AT(32, 1), "Subnet timeout", "subnet_timeout", AS_DEC},

@@ -170,7 +170,7 @@ connection_end *connections_open(connection_model *model, const end_address *own
     return &ends[0];
 }
 
-static void add_counts(sent_counts *into, const sent_counts *from)
+void sent_counts_add(sent_counts *into, const sent_counts *from)
 {
     if (from->packets && (!into->packets || from->first_time < into->first_time))
         into->first_time = from->first_time;
@@ -190,9 +190,21 @@ static void add_counts(sent_counts *into, const sent_counts *from)
     into->round_trip_total += from->round_trip_total;
 }
 
+double sent_goodput(const sent_counts *sent)
+{
+    int64_t time = sent->last_time - sent->first_time;
+
+    return time > 0 ? 8.0 * (double)sent->new_bytes * (double)SECONDS(1) / (double)time : 0;
+}
+
+int64_t sent_round_trip(const sent_counts *sent)
+{
+    return sent->round_trips ? (int64_t)(sent->round_trip_total / sent->round_trips) : 0;
+}
+
 static void replace_end(connection_end *old, connection_end *kept)
 {
-    add_counts(&kept->sent, &old->sent);
+    sent_counts_add(&kept->sent, &old->sent);
     if (!address_is_known(&kept->address))
         kept->address = old->address;
     if (kept->qpn == QPN_UNKNOWN)

@@ -118,6 +118,12 @@ connection_end *end_current(const connection_end *end);
 connection_end *end_peer(const connection_end *end);
 connection *end_connection(const connection_end *end);
 
+void sent_counts_add(sent_counts *into, const sent_counts *from);
+/* Bits of new payload in a second, from the first packet to the last; 0 when not known. */
+double sent_goodput(const sent_counts *sent);
+/* The mean, in nanoseconds. */
+int64_t sent_round_trip(const sent_counts *sent);
+
 end_address address_of_gid(const uint8_t *gid);
 end_address address_of_ipv4(const uint8_t *four_bytes);
 bool address_is_known(const end_address *where);

@@ -192,6 +192,8 @@ static void learn_port(verbs_port *port, const verbs_port_caps *caps, uint32_t n
 {
     port->state = verbs_fact_from(&caps->state, now);
     port->link_layer = verbs_fact_from(&caps->link_layer, now);
+    port->lid = verbs_fact_from(&caps->lid, now);
+    port->lmc = verbs_fact_from(&caps->lmc, now);
     port->flags = verbs_fact_from(&caps->flags, now);
     port->gid_tbl_len = verbs_fact_from(&caps->gid_tbl_len, now);
     /* A port that is down may report a placeholder. */

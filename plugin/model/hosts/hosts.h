@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     uint32_t number;
     verbs_fact state, link_layer, flags, active_mtu, gid_tbl_len;
+    verbs_fact lid, lmc;
     uint32_t gids_changed_in;
 } verbs_port;
 

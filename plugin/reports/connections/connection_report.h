@@ -11,6 +11,8 @@
 /* It carries a connection_end for each frame of a connection. */
 #define CONNECTIONS_TAP "rdma.stream"
 
+void connection_report_register(void);
+
 /* The elements of the "connections" array. */
 void connections_dump(json_dumper *json, const analysis *known, wmem_allocator_t *scratch);
 
