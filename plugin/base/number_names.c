@@ -4,9 +4,14 @@
  */
 #include "number_names.h"
 
+#include "abi/linux_errnos.h"
+
+#define ERRNO_ROW(name, number) {number, #name},
 #define FLAG_ROW(name, bit, filter) {bit, #name, filter},
 
 /* clang-format off */
+const value_string linux_errno_names[] = {{0, "Success"}, LINUX_ERRNOS(ERRNO_ROW) {0, NULL}};
+
 const value_string ib_port_state_names[] = {{0, "NoChange"}, IB_PORT_STATES(NAME_ROW) {0, NULL}};
 const value_string ib_phys_state_names[] = {
     {0, "NoChange"}, IB_PHYSICAL_STATES(NAME_ROW) {0, NULL}};

@@ -1,4 +1,4 @@
-/* The lists of abi/infiniband.h and abi/verbs_abi.h, as the tables that fields and texts use.
+/* The lists in abi/, as the tables that fields and texts use.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,6 +10,8 @@
 
 /* For a table of one's own: {IB_MTUS(NAME_ROW){0, NULL}}. */
 #define NAME_ROW(identifier, number, name) {number, name},
+
+extern const value_string linux_errno_names[];
 
 /* As MADs have them, where the state 0 is NoChange. */
 extern const value_string ib_port_state_names[], ib_phys_state_names[];

@@ -76,6 +76,7 @@ def test_limits_come_from_any_process_of_the_same_host_only(script):
 
 
 def test_an_inline_size_that_worked_is_no_suspect(script):
+    script.defaults = {"driver": RXE}
     script.query_device()
     script.create_qp(2, inline=256)
     worked = script.create_qp(3, inline=256, error=EINVAL)
@@ -108,7 +109,7 @@ def test_addresses_and_mtus(script):
         fail(port=3): ["bad_port"],
         fail(gid_index=8): ["empty_gid"],
         fail(ETIMEDOUT): ["no_route"],
-        fail(mtu=4): ["path_mtu"],
+        fail(mtu=4): [],  # mlx5 does not compare it with the port's
         fail(mtu=0): ["path_mtu"],
     }
     assert kinds(script) == expected

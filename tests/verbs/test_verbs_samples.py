@@ -8,7 +8,7 @@ import re
 import pytest
 from verbs_checks import CASES, HEALTHY, check_four_hosts, check_healthy, check_mistakes
 
-from harness import ANSWERS, fields, frames, json_report, report, sample
+from harness import ANSWERS, ROOT, fields, frames, json_report, report, run_tshark, sample
 from records import read_pcap, write_pcap
 
 MISTAKES = sample("rxe-mistakes")
@@ -164,3 +164,10 @@ def test_the_odp_matrix_shows_the_decoded_masks():
         mask = int(decoded[-1][field], 0)
         assert cells == ["yes" if mask >> bit & 1 else "no" for bit in range(8)]
     assert re.search(r"^cqe_compression +unsupported +standin mlx5_1$", text, re.MULTILINE)
+
+
+def test_the_manual_lists_every_explanation():
+    page = (ROOT / "docs/verbs-errors.md").read_text(encoding="utf-8")
+    names = set(re.findall(r"\tuverbs\.why\.(\w+)\tFT_NONE", run_tshark("-G", "fields").stdout))
+    assert len(names) > 20
+    assert [name for name in names if f"{name}`" not in page] == []

@@ -23,7 +23,9 @@ def check_healthy(capture: Path) -> None:
     assert frames(capture, "_ws.expert.severity >= note || _ws.malformed") == []
     assert frames(capture, '!uverbs.verb || uverbs.verb contains "unknown"') == []
     assert re.findall(r".*\bunknown\b.*", tshark(capture, "-V"), re.IGNORECASE) == []
-    assert re.fullmatch(r"No errors in \d+ calls by .*\n", report(capture, "uverbs,errors"))
+    assert re.fullmatch(
+        r"No errors in \d+ calls by .*\nNot judged .*\n", report(capture, "uverbs,errors")
+    )
 
 
 def check_mistakes(capture: Path, answers: Path) -> None:
@@ -65,7 +67,7 @@ def check_four_hosts(capture: Path) -> None:
     for name in "devices", "calls", "objects":
         text = report(capture, f"uverbs,{name}")
         assert sorted(set(re.findall(r"^node\d", text, re.MULTILINE))) == hosts
-    assert report(capture, "uverbs,errors").endswith(" by 4 processes on 4 hosts.\n")
+    assert " by 4 processes on 4 hosts.\n" in report(capture, "uverbs,errors")
 
     order = [row["uverbs.host"] for row in fields(capture, "uverbs.host")]
     assert order != sorted(order, key=order.index), "the hosts' calls should interleave"

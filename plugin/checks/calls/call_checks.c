@@ -3,13 +3,20 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "explain.h"
+#include "model/hosts/host_states.h"
+
+#include <string.h>
 
 call_checks *call_checks_new(wmem_allocator_t *scope)
 {
     call_checks *checks = wmem_new(scope, call_checks);
 
-    *checks =
-        (call_checks){scope, keymap_new(scope), wmem_array_new(scope, sizeof(checked_call *))};
+    *checks = (call_checks){scope,
+                            keymap_new(scope),
+                            wmem_array_new(scope, sizeof(checked_call *)),
+                            keymap_new(scope),
+                            keymap_new(scope),
+                            keymap_new(scope)};
     return checks;
 }
 
@@ -21,6 +28,12 @@ const checked_call *checked_call_in(const call_checks *checks, uint32_t frame)
 const char *call_cause_name(const call_cause *cause)
 {
     return cause->found ? finding_kinds[cause->found->kind].name : "not_in_capture";
+}
+
+const uint32_t *call_cause_evidence(const call_cause *cause, unsigned *count)
+{
+    *count = cause->found ? wmem_array_get_count(cause->found->frames) - 1 : 0;
+    return *count ? wmem_array_index(cause->found->frames, 1) : NULL;
 }
 
 finding_place call_place(const verbs_frame *frame)
@@ -52,8 +65,13 @@ static finding *raise_here(const call_review *review, finding_kind kind, const c
     const verbs_call *call = review->call;
     finding *found = finding_raise(review->known->findings, kind, review->step->now, "%s", marked);
     finding_place place = call_place(review->frame);
+    const process_state *process =
+        process_state_of(review->known->host_states, place.host, place.pid, call->process);
 
+    if (process && process->facts.rank.seen)
+        place.rank = KNOWN((uint32_t)process->facts.rank.number);
     finding_add_place(found, &place);
+    found->count = MAX(call->library.count, 1);
     finding_add_values(found, VALUE_TEXT("verb", "%s"), call->name);
     if (call->error)
         finding_add_values(found, VALUE_TEXT("errno", "%s"),
@@ -119,7 +137,7 @@ bool has_cause(const call_review *review)
 {
     const call_cause *cause = review->causes;
 
-    while (cause && (!cause->found || cause->found->severity != SEVERITY_ERROR))
+    while (cause && !cause->found)
         cause = cause->next;
     return cause != NULL;
 }
@@ -144,17 +162,24 @@ static call_cause *stand_in(const call_review *review, finding_kind kind, const 
     return cause;
 }
 
-static call_cause *unexplained_failure(const call_review *review)
+static call_cause *unexplained_failure(call_review *review)
 {
     const verbs_call *call = review->call;
     call_cause *failure =
         stand_in(review, FINDING_FAILED_CALL,
-                 wmem_strdup_printf(review->scratch, "%s failed with %s.", call->name,
+                 wmem_strdup_printf(review->scratch, "%s%s%s failed with %s.", call->name,
+                                    call->devx.command ? " " : "",
+                                    call->devx.command ? call->devx.command : "",
                                     verbs_errno_name(review->scratch, call->error)));
 
-    for (const call_cause *cause = review->causes; cause; cause = cause->next) {
-        if (!cause->found)
-            finding_append(failure->found, " %s", cause->text);
+    for (const call_cause *cause = review->causes; cause; cause = cause->next)
+        finding_append(failure->found, " %s", cause->text);
+    if (review->ruled_out) {
+        size_t length = strlen(failure->found->text);
+
+        finding_append(failure->found, " %s", review->ruled_out);
+        /* The finding's text has it without the marks of its values. */
+        review->ruled_out = failure->found->text + length + 1;
     }
     return failure;
 }
@@ -174,7 +199,7 @@ static call_cause *check_unfinished(call_review *review)
     return hang;
 }
 
-static void withdraw(const checked_call *earlier)
+void checked_call_withdraw(const checked_call *earlier)
 {
     if (!earlier)
         return;
@@ -214,17 +239,27 @@ void call_check(const analysis *known, const verbs_step *step)
                           known,      checks->scope, .scratch = step->scratch};
 
     if (step->frame->started_in)
-        withdraw(checked_call_in(checks, step->frame->started_in));
+        checked_call_withdraw(checked_call_in(checks, step->frame->started_in));
     /* What is left of a record may not show that its failure is routine. */
     if (step->call->incomplete)
         return;
+
+    if (step->frame->outcome == OUTCOME_SUCCEEDED)
+        retries_note_success(checks, step);
 
     call_cause *unexplained = run_checks(&review);
     if (!review.causes && !unexplained)
         return;
 
     checked_call *checked = wmem_new(checks->scope, checked_call);
-    *checked = (checked_call){step->now, step->frame, review.causes, unexplained};
+    *checked = (checked_call){step->now,
+                              step->frame,
+                              review.causes,
+                              unexplained,
+                              unexplained ? review.ruled_out : NULL,
+                              .digest = call_arguments_digest(step->call)};
     keymap_put(checks->by_frame, KEY(step->now), checked);
     wmem_array_append(checks->calls, (const void *)&checked, 1);
+    if (step->frame->outcome == OUTCOME_FAILED)
+        retries_note_failure(checks, step, checked);
 }

@@ -17,18 +17,28 @@ typedef struct call_cause {
 } call_cause;
 
 /* A call that has findings. */
-typedef struct {
+typedef struct checked_call {
     uint32_t number;
     const verbs_frame *frame;
     call_cause *causes;
     /* Stands in for the causes when there are none: `failed_call` or `unfinished_call`. */
     call_cause *unexplained;
+    const char *ruled_out; /* a sentence on a usual cause that does not apply, or NULL */
+    uint64_t digest;       /* of its arguments */
+
+    /* A later frame sets these; see retries.c. */
+    uint32_t got_past_in;
+    bool was_probe;                     /* so the failure is routine, and its findings withdrawn */
+    struct checked_call *failed_before; /* at the same task, and not yet got past */
 } checked_call;
 
 typedef struct call_checks {
     wmem_allocator_t *scope;
     keymap *by_frame;    /* of checked_call */
     wmem_array_t *calls; /* of checked_call *, in order */
+    keymap *failing;     /* thread, task: the latest checked_call that failed at it */
+    keymap *moved_on;    /* thread: the frame in which it last turned to other work */
+    keymap *bound;       /* process: the frame in which it last bound an address */
 } call_checks;
 
 call_checks *call_checks_new(wmem_allocator_t *scope);
@@ -41,6 +51,8 @@ const checked_call *checked_call_in(const call_checks *checks, uint32_t frame);
 
 /* The last word of the cause's expert field. */
 const char *call_cause_name(const call_cause *cause);
+/* The frames that it rests on, beside the call's own. */
+const uint32_t *call_cause_evidence(const call_cause *cause, unsigned *count);
 
 /* The host, process and adapter of a call, with its QP if it names one. */
 finding_place call_place(const verbs_frame *frame);

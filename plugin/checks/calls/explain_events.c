@@ -106,31 +106,48 @@ static const struct cm_error {
 static const char *status_text(wmem_allocator_t *scope, const struct cm_error *kind, int32_t status)
 {
     uint32_t size = status < 0 ? -(uint32_t)status : (uint32_t)status;
-    const char *meaning = try_val_to_str(size, status < 0 ? kind->errors : kind->codes);
-    const char *code = status < 0 ? verbs_errno_name(scope, (int32_t)size)
-                                  : wmem_strdup_printf(scope, "reason %u", size);
+    const value_string *meanings = status < 0 ? kind->errors : kind->codes;
+    const char *meaning = meanings ? try_val_to_str(size, meanings) : NULL;
+    const char *code =
+        status < 0
+            ? wmem_strdup_printf(scope, WORD("status"), verbs_errno_name(scope, (int32_t)size))
+            : wmem_strdup_printf(scope, "reason " VALUE("reason", "%u"), size);
 
     return meaning ? wmem_strdup_printf(scope, "%s: %s", code, meaning) : code;
+}
+
+/* rdma_cm picks the port itself, so the port is to blame only when the host has none that is up. */
+static bool explain_no_active_port(call_review *review, const char *peer)
+{
+    uint32_t down_in = all_ports_down_in(review);
+
+    return down_in &&
+           explain(review, FINDING_PORT_DOWN, down_in,
+                   "No port of this host is active, so " WORD("peer") " did not resolve.", peer);
 }
 
 static void explain_cm_event(call_review *review)
 {
     const verbs_call *call = review->call;
     const verbs_object *id = verbs_object_of(review->frame, VERBS_CM_ID);
+    const char *peer = id && id->peer ? id->peer : "the peer";
     int32_t status = (int32_t)call->cm.status.number;
 
     for (const struct cm_error *kind = cm_errors; kind < cm_errors + G_N_ELEMENTS(cm_errors);
          kind++) {
-        if (kind->event == call->cm.event.number)
-            explain(review, kind->why, id ? id->peer_in : 0, "%s %s %s, with %s.", kind->before,
-                    id && id->peer ? id->peer : "the peer", kind->after,
-                    status_text(review->scratch, kind, status));
+        if (kind->event != call->cm.event.number ||
+            (kind->why == FINDING_UNRESOLVED && explain_no_active_port(review, peer)))
+            continue;
+        explain_apart(explain(review, kind->why, id ? id->peer_in : 0,
+                              "%s " WORD("peer") " %s, with %s.", kind->before, peer, kind->after,
+                              status_text(review->scratch, kind, status)),
+                      "%u %d", kind->event, status);
     }
     if (call->cm.event.number == CM_DEVICE_REMOVAL)
         explain(review, FINDING_ERROR_EVENT, 0, "The adapter is being removed.");
     if (call->cm.event.number == CM_MULTICAST_ERROR)
-        explain(review, FINDING_ERROR_EVENT, 0, "A multicast group failed, with status %d.",
-                status);
+        explain(review, FINDING_ERROR_EVENT, 0,
+                "A multicast group failed, with status " VALUE("status", "%d") ".", status);
 }
 
 static void explain_async_event(call_review *review)
@@ -144,14 +161,21 @@ static void explain_async_event(call_review *review)
     if (!meaning)
         return;
     if (object)
-        subject = verbs_object_text(review->scratch, object);
+        subject = object_words(review, object);
     else if (call->async_event.number == EVENT_DEVICE_FATAL)
         subject = device;
     else if (call->async_event.number == EVENT_PORT_ERR)
-        subject = wmem_strdup_printf(review->scratch, "Port %" PRIu64 " of %s",
+        subject = wmem_strdup_printf(review->scratch, "Port " NUMBER("port") " of %s",
                                      call->user_handle.number, device);
-    explain(review, FINDING_ERROR_EVENT, object ? object->created_in : 0, "%s %s.", subject,
-            meaning);
+
+    call_cause *cause = explain(review, FINDING_ERROR_EVENT, object ? object->created_in : 0,
+                                "%s %s.", subject, meaning);
+    const char *event =
+        verbs_name_in(review->scratch, call->async_event.number, verbs_async_event_names);
+    finding_add_values(explain_apart(cause, "%s", event)->found, WORD("event"), event);
+    if (call->async_event.number == EVENT_CQ_ERR)
+        cause->found->advice =
+            "Give the CQ an entry for each request that its QPs can have outstanding.";
 }
 
 void explain_event(call_review *review)
@@ -171,7 +195,8 @@ void explain_wait(call_review *review)
 
     if (id && review->call->verb == VERB_CM_GET_EVENT)
         explain(review, FINDING_UNANSWERED, context->awaiting_in,
-                "The request to %s had no answer yet.", id->peer ? id->peer : "the peer");
+                "The request to " WORD("peer") " had no answer yet.",
+                id->peer ? id->peer : "the peer");
 }
 
 void explain_cm_failure(call_review *review)
@@ -182,13 +207,15 @@ void explain_cm_failure(call_review *review)
     if (!call->cm.address)
         return;
     if (call->verb == VERB_CM_BIND && try_val_to_str(error, bind_errors))
-        explain(review, FINDING_CANNOT_BIND, 0, "Cannot bind to %s: %s.", call->cm.address,
-                try_val_to_str(error, bind_errors));
+        explain(review, FINDING_CANNOT_BIND, 0, "Cannot bind to " WORD("address") ": %s.",
+                call->cm.address, try_val_to_str(error, bind_errors));
     /* resolve_addr binds to its source address first. */
     if (call->verb == VERB_CM_RESOLVE && error == EADDRINUSE)
         explain(review, FINDING_CANNOT_BIND, 0, "Cannot bind to the source address: %s.",
                 try_val_to_str(error, bind_errors));
-    if (call->verb == VERB_CM_RESOLVE && (error == ENETUNREACH || error == EHOSTUNREACH))
-        explain(review, FINDING_UNRESOLVED, 0, "The address of %s did not resolve: %s.",
-                call->cm.address, try_val_to_str(error, resolve_errors));
+    if (call->verb == VERB_CM_RESOLVE && (error == ENETUNREACH || error == EHOSTUNREACH) &&
+        !explain_no_active_port(review, call->cm.address))
+        explain(review, FINDING_UNRESOLVED, 0,
+                "The address of " WORD("peer") " did not resolve: %s.", call->cm.address,
+                try_val_to_str(error, resolve_errors));
 }

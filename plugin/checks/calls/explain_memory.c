@@ -5,10 +5,11 @@
 #include "explain.h"
 
 #include "abi/record.h"
-
-#define RAISE_LIMIT "Raise it with ulimit -l, where the job is started."
+#include "model/objects/call_sites.h"
 
 #define SMALLEST_PAGE 4096
+/* Fewer live regions than this are not worth a sentence. */
+#define MANY_REGIONS 10
 
 /* The drivers whose queues live in the program's memory, pinned like a memory region. */
 #define PINS_QUEUES                                                                                \
@@ -47,20 +48,83 @@ static bool passes_limit(const verbs_call *call, uint64_t more_pages)
 static const char *limit_text(call_review *review)
 {
     const verbs_call *call = review->call;
-    const char *limit = verbs_size_text(review->scratch, call->memlock.limit.number);
+    const char *limit = wmem_strdup_printf(review->scratch, BYTES("limit"),
+                                           WITH_UNIT(review, call->memlock.limit.number));
 
     if (!pinned_known(call) || !call->memlock.pinned.number)
         return limit;
-    return wmem_strdup_printf(review->scratch, "%s, of which %s is pinned already", limit,
-                              verbs_size_text(review->scratch, call->memlock.pinned.number));
+    return wmem_strdup_printf(review->scratch, "%s, of which " BYTES("pinned") " is pinned already",
+                              limit, WITH_UNIT(review, call->memlock.pinned.number));
+}
+
+/* A leak reaches any limit in the end, so say what holds the memory. */
+static call_cause *name_holders(call_review *review, call_cause *cause)
+{
+    registered_memory memory = sites_memory_of(review->step->objects, review->frame->process);
+    const call_site *site = memory.largest;
+
+    if (memory.regions < MANY_REGIONS || !site->live ||
+        !verbs_unbroken_since(review->step, site->first_in))
+        return explain_advice(cause, NULL);
+
+    finding_append(cause->found,
+                   " " NUMBER("regions") " regions are live, " NUMBER("alike") " of them of " BYTES(
+                       "size") "%s%s.",
+                   memory.regions, site->live, WITH_UNIT(review, site->bytes),
+                   site->caller ? " from " : "", site->caller ? site->caller : "");
+    explain_also_from(cause, site->first_in);
+    return explain_advice(cause, "Deregister what is no longer used, or raise the limit with "
+                                 "ulimit -l, where the job is started.");
 }
 
 static void explain_zero_limit(call_review *review)
 {
     if (review->call->error == EPERM && limit_binds(review->call) &&
         !review->call->memlock.limit.number)
-        explain(review, FINDING_MEMLOCK, 0,
-                "The locked-memory limit is 0, so nothing may be pinned. " RAISE_LIMIT);
+        explain_advice(explain(review, FINDING_MEMLOCK, 0,
+                               "The locked-memory limit is " VALUE(
+                                   "limit", "0") ", so nothing may be pinned."),
+                       NULL);
+}
+
+/* The limit is the usual cause of ENOMEM, so it is worth saying when it is not. */
+static void rule_out_limit(call_review *review, uint64_t length)
+{
+    const verbs_call *call = review->call;
+    const char *reason = "the process has none";
+
+    if (call->memlock.flags.number & RECORD_CAP_IPC_LOCK)
+        reason = "the process has CAP_IPC_LOCK, which lifts it except in a user namespace";
+    else if (call->memlock.limit.number != RECORD_UNLIMITED && !pinned_known(call))
+        return;
+    else if (call->memlock.limit.number < RECORD_NOT_KNOWN)
+        reason = wmem_strdup_printf(review->scratch, "it is %s", limit_text(review));
+    review->ruled_out = wmem_strdup_printf(
+        review->scratch,
+        "The locked-memory limit (memlock) does not account for these " BYTES(
+            "length") ": %s. The kernel or the adapter may have run out of memory.",
+        WITH_UNIT(review, length), reason);
+}
+
+static void explain_limit(call_review *review, uint64_t start, uint64_t length)
+{
+    const verbs_call *call = review->call;
+
+    if (!call->memlock.limit.seen || call->memlock.limit.number == RECORD_NOT_KNOWN ||
+        !page_size(call)) {
+        explain_lacking(review, "the locked-memory limit");
+        return;
+    }
+
+    uint64_t pages = (start + length - 1) / page_size(call) - start / page_size(call) + 1;
+    if (limit_binds(call) && passes_limit(call, pages))
+        name_holders(
+            review,
+            explain(review, FINDING_MEMLOCK, 0,
+                    "This needs " BYTES("needed") " pinned, and the locked-memory limit is %s.",
+                    WITH_UNIT(review, pages * page_size(call)), limit_text(review)));
+    else
+        rule_out_limit(review, length);
 }
 
 static void explain_pinning(call_review *review)
@@ -71,27 +135,22 @@ static void explain_pinning(call_review *review)
                                                         ACCESS_REMOTE_ATOMIC | ACCESS_MW_BIND);
 
     explain_zero_limit(review);
-    if (call->error == ENOMEM && !call->memlock.limit.seen)
-        explain_lacking(review, "the locked-memory limit");
-    if (call->error == ENOMEM && limit_binds(call) && length && start + length > start) {
-        uint64_t pages = (start + length - 1) / page_size(call) - start / page_size(call) + 1;
-        if (passes_limit(call, pages))
-            explain(review, FINDING_MEMLOCK, 0,
-                    "This needs %s pinned, and the locked-memory limit is %s. " RAISE_LIMIT,
-                    verbs_size_text(review->scratch, pages * page_size(call)), limit_text(review));
-    }
+    if (call->error == ENOMEM && start + length > start)
+        explain_limit(review, start, length);
     if (call->error == EFAULT)
         explain(review, FINDING_CANNOT_PIN, 0,
-                "The %s at 0x%" PRIx64 " cannot be pinned%s: some of it is unmapped%s, or is not "
-                "ordinary memory (GPU memory needs a peer-memory module or a DMA-BUF).",
-                verbs_size_text(review->scratch, length), start, writable ? " for writing" : "",
+                "The " BYTES("length") " at " ADDRESS(
+                    "address") " cannot be pinned%s: some of it is unmapped%s, or is not ordinary "
+                               "memory (GPU memory needs a peer-memory module or a DMA-BUF).",
+                WITH_UNIT(review, length), start, writable ? " for writing" : "",
                 writable ? ", read-only or a shared mapping of a file" : "");
     if (call->error == EINVAL && start + length < start)
         explain(review, FINDING_BAD_RANGE, 0,
-                "%" PRIu64 " bytes at 0x%" PRIx64 " run past the end of the address space.", length,
-                start);
+                NUMBER("length") " bytes at " ADDRESS(
+                    "address") " run past the end of the address space.",
+                length, start);
     if (call->error == EINVAL && !length && start % SMALLEST_PAGE == 0)
-        explain(review, FINDING_BAD_RANGE, 0, "The length is 0.");
+        explain(review, FINDING_BAD_RANGE, 0, "The length is " VALUE("length", "0") ".");
 }
 
 static void explain_iova(call_review *review)
@@ -101,33 +160,34 @@ static void explain_iova(call_review *review)
     if (call->error == EINVAL && call->mr.iova.seen &&
         call->mr.iova.number % SMALLEST_PAGE != call->mr.start.number % SMALLEST_PAGE)
         explain(review, FINDING_BAD_RANGE, 0,
-                "The address 0x%" PRIx64 " and the iova 0x%" PRIx64
-                " must have the same offset in a page.",
+                "The address " ADDRESS("address") " and the iova " ADDRESS(
+                    "iova") " must have the same offset in a page.",
                 call->mr.start.number, call->mr.iova.number);
 }
 
 static void explain_access(call_review *review)
 {
     const verbs_call *call = review->call;
-    const verbs_device *device = review->frame->context->device;
     uint64_t access = call->mr.access_flags.number;
 
     if (call->error == EINVAL && (access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)) &&
         !(access & ACCESS_LOCAL_WRITE))
         explain(review, FINDING_NEEDS_LOCAL_WRITE, 0,
-                "The access flags 0x%" PRIx64 " have IBV_ACCESS_REMOTE_%s, which needs "
-                "IBV_ACCESS_LOCAL_WRITE too.",
+                "The access flags " HEX("access") " have IBV_ACCESS_REMOTE_%s, which needs "
+                                                  "IBV_ACCESS_LOCAL_WRITE too.",
                 access, access & ACCESS_REMOTE_WRITE ? "WRITE" : "ATOMIC");
 
     /* Linux 6.1 answers EINVAL, and 6.12 EOPNOTSUPP. */
     if (!(access & ACCESS_ON_DEMAND) || (call->error != EINVAL && call->error != EOPNOTSUPP))
         return;
-    if (!device->caps || !device->caps->odp_general_caps.seen)
+
+    known_limits limits = limits_of(review);
+    if (!limits.caps->odp_general_caps.seen)
         explain_lacking(review, "whether the adapter has on-demand paging (query_device)");
-    else if (!(device->caps->odp_general_caps.number & ODP_SUPPORT))
-        explain(review, FINDING_NO_ODP, device->caps_in,
+    else if (!(limits.caps->odp_general_caps.number & ODP_SUPPORT))
+        explain(review, FINDING_NO_ODP, limits.in,
                 "IBV_ACCESS_ON_DEMAND was asked of %s, which reports no on-demand paging.",
-                device->name);
+                device_name(review));
 }
 
 void explain_registration(call_review *review)
@@ -136,10 +196,13 @@ void explain_registration(call_review *review)
     bool again = call->verb == VERB_REREG_MR;
 
     if (call->verb == VERB_REG_MR || call_creates(call, VERBS_MR) ||
-        (again && HAS_BITS(call->mr.rereg_flags, REREG_ACCESS)))
+        call_creates(call, VERBS_UMEM) || (again && HAS_BITS(call->mr.rereg_flags, REREG_ACCESS)))
         explain_access(review);
     if (!call->mr.start.seen || !call->mr.length.seen)
         return;
+    /* A DMA-BUF is pinned by its exporter, and does not count against the limit. */
+    if (call_creates(call, VERBS_UMEM) && !call->mr.fd.seen)
+        explain_pinning(review);
     if (call->verb == VERB_REG_MR || (again && HAS_BITS(call->mr.rereg_flags, REREG_TRANSLATION))) {
         explain_iova(review);
         if (!HAS_BITS(call->mr.access_flags, ACCESS_ON_DEMAND))
@@ -165,8 +228,11 @@ void explain_queue_memory(call_review *review)
         (call->cq.cqe.number * COMPLETION_BYTES + call->qp.max_send_wr.number * SEND_REQUEST_BYTES +
          (call->qp.max_recv_wr.number + call->srq.max_wr.number) * RECEIVE_REQUEST_BYTES);
     if (call->error == ENOMEM && passes_limit(call, most / page_size(call) + 2))
-        explain(review, FINDING_MEMLOCK, 0,
+        name_holders(
+            review,
+            explain(
+                review, FINDING_MEMLOCK, 0,
                 "Probably the locked-memory limit: this adapter's queues are pinned too, and the "
-                "limit is %s. " RAISE_LIMIT,
-                limit_text(review));
+                "limit is %s.",
+                limit_text(review)));
 }

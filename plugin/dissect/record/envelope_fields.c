@@ -4,13 +4,12 @@
  */
 #include "envelope_private.h"
 
+#include "base/number_names.h"
+
 #define HEADER(member)                                                                             \
     AT(offsetof(struct record_header, member), sizeof((struct record_header){0}.member))
 #define SECTION(member)                                                                            \
     AT(offsetof(struct record_section, member), sizeof((struct record_section){0}.member))
-
-#define LAST_ERRNO 133
-#define KERNEL_ENOTSUPP 524 /* internal to the kernel, but drivers let it out */
 
 const value_string record_byte_orders[] = {
     {RECORD_LITTLE_ENDIAN, "Little-endian"},
@@ -62,8 +61,6 @@ static const field_row preamble_rows[] = {
     END_OF_ROWS,
 };
 
-static value_string errnos[LAST_ERRNO + 3];
-
 static const field_row header_rows[] = {
     {HEADER(header_length), "Header length", "record.header_length", AS_DEC,
      KEEP(header_values, header_length)},
@@ -84,7 +81,7 @@ static const field_row header_rows[] = {
 
 /* Shown only for a call that returned. */
 static const field_row outcome_rows[] = {
-    {HEADER(error), "Error", "errno", AS_ENUM(errnos), KEEP(header_values, error)},
+    {HEADER(error), "Error", "errno", AS_ENUM(linux_errno_names), KEEP(header_values, error)},
     {HEADER(result), "Return value", "result", AS_SIGNED, KEEP(header_values, result)},
     END_OF_ROWS,
 };
@@ -132,17 +129,7 @@ static const struct {
 
 const value_string *errno_names(void)
 {
-    if (errnos[0].strptr)
-        return errnos;
-
-    size_t count = 0;
-    errnos[count++] = (value_string){0, "Success"};
-    for (int number = 1; number <= LAST_ERRNO; number++) {
-        if (strerrorname_np(number))
-            errnos[count++] = (value_string){(uint32_t)number, strerrorname_np(number)};
-    }
-    errnos[count] = (value_string){KERNEL_ENOTSUPP, "ENOTSUPP"};
-    return errnos;
+    return linux_errno_names;
 }
 
 static void register_loose_fields(envelope_fields *fields, int proto, const char *prefix)
@@ -184,7 +171,6 @@ const envelope_fields *envelope_register(int proto, const char *prefix)
     };
     int *etts[] = {&fields->ett_record, &fields->ett_section};
 
-    errno_names();
     layout_register(proto, &fields->preamble);
     layout_register(proto, &fields->header);
     layout_register(proto, &fields->outcome);

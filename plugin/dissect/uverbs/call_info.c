@@ -40,6 +40,8 @@ static const info_value values[] = {
     {"dmabuf", AS_SIGNED, CALL(handle[VERBS_DMABUF])},
     {"counters", AS_DEC, CALL(handle[VERBS_COUNTERS])},
     {"comp_cntr", AS_DEC, CALL(handle[VERBS_COMP_CNTR])},
+    {"umem", AS_DEC, CALL(handle[VERBS_UMEM])},
+    {"object", AS_DEC, CALL(handle[VERBS_DEVX])},
     {"channel", AS_SIGNED, CALL(handle[VERBS_COMP_CHANNEL])},
     {"port", AS_DEC, CALL(port_num)},
     {"index", AS_DEC, CALL(gid_index)},
@@ -167,7 +169,7 @@ static void append_qp(wmem_strbuf_t *text, const verbs_call *call, const verbs_k
 {
     const field_value *qpn = call->qp.qpn.seen ? &call->qp.qpn : &known->qpn;
 
-    if (!call->handle[VERBS_QP].seen)
+    if (!call->handle[VERBS_QP].seen && !(call->handle[VERBS_DEVX].seen && qpn->seen))
         return;
     if (qpn->seen)
         wmem_strbuf_append_printf(text, " qp=0x%" PRIx64, qpn->number);

@@ -49,6 +49,7 @@ static void summarise_envelope(const envelope *record, verbs_call *call)
     call->unfinished = header->flags & RECORD_UNFINISHED;
     call->filtered = header->flags & RECORD_FILTERED;
     call->rdma_cm = header->kind == RECORD_CM;
+    call->by_write = call->rdma_cm || header->kind == RECORD_WRITE;
     for (unsigned i = 0; i < record->section_count; i++)
         call->bad_pointer |= section_faulted(&record->sections[i]);
 }

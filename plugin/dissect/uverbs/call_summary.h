@@ -78,6 +78,8 @@ typedef enum {
     VERBS_DMABUF, /* its handle is a descriptor */
     VERBS_COMP_CNTR,
     VERBS_CM_ID,
+    VERBS_UMEM, /* memory that mlx5 pins for DEVX objects */
+    VERBS_DEVX, /* a DEVX object of another kind, or of a kind that the call does not tell */
     VERBS_TYPE_COUNT
 } verbs_type;
 
@@ -96,6 +98,10 @@ typedef struct {
     field_value num_comp_vectors; /* from get_context and query_context */
     /* From whichever call shows them. dc_odp_caps is in verbs bit order. */
     field_value dc_odp_caps, cqe_comp_max_num, cqe_comp_formats, vector_calc;
+    /* The limits that some drivers give their own library, which are the ones that they apply. */
+    field_value max_sq_wr, max_rq_wr, max_sq_sge, max_rq_sge;
+    field_value max_inline_data, max_wide_inline_data; /* efa has two sizes of request */
+    field_value max_sq_desc_sz, max_rq_desc_sz, max_send_wqebb;
 } verbs_device_caps;
 
 /* The answer to query_port. */
@@ -139,6 +145,7 @@ typedef struct {
     int64_t result;
     bool unfinished, filtered; /* RECORD_UNFINISHED, RECORD_FILTERED */
     bool rdma_cm;              /* RECORD_CM */
+    bool by_write;             /* RECORD_WRITE or RECORD_CM, not an ioctl */
     bool incomplete;           /* cut short or malformed */
     bool bad_pointer;          /* some section has RECORD_SECTION_FAULT */
     /* mlx5's QUERY_HCA_CAP, which libmlx5 sends unasked and does without when it fails. */
@@ -212,6 +219,14 @@ typedef struct {
         uint8_t sgid[VERBS_GID_LENGTH], dgid[VERBS_GID_LENGTH];
         const char *address; /* bind's own or resolve's destination: "192.0.2.1:7174" */
     } cm;
+    /* mlx5's firmware commands. Those that make or move a QP, a CQ or a key also fill the members
+     * of the verb that does the same. They name other objects by number, not by handle. */
+    struct {
+        field_value opcode, status, syndrome;
+        const char *command, *status_name; /* "INIT2RTR_QP" and "Bad parameter" */
+        field_value number;                /* of what any mlx5 call made */
+        field_value pd, send_cq, recv_cq, srq, umem;
+    } devx;
     field_value async_event; /* event_type */
     verbs_library library;
 } verbs_call;

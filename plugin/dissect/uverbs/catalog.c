@@ -9,7 +9,7 @@
 extern const family address_family, counters_family, cq_family, device_family, event_family,
     flow_family, gid_family, memory_family, port_family, qp_attr_family, qp_family, srq_family,
     work_family, wq_family, context_family;
-extern const driver bnxt_re_driver, efa_driver, mlx4_driver, mlx5_driver;
+extern const driver bnxt_re_driver, efa_driver, irdma_driver, mlx4_driver, mlx5_driver;
 
 static const family *const families[] = {
     &context_family, &device_family, &port_family,     &gid_family,  &memory_family,
@@ -18,7 +18,8 @@ static const family *const families[] = {
 };
 
 /* The drivers whose own structures are decoded. The others are known by name only. */
-static const driver *const drivers[] = {&mlx5_driver, &mlx4_driver, &bnxt_re_driver, &efa_driver};
+static const driver *const drivers[] = {&mlx5_driver, &mlx4_driver, &bnxt_re_driver, &efa_driver,
+                                        &irdma_driver};
 
 static const value_string object_names[] = {
     {OBJECT_DEVICE, "DEVICE"},

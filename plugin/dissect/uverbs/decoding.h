@@ -8,6 +8,13 @@
 #include "call_summary.h"
 #include "dissect/record/envelope.h"
 
+/* Members of mlx5's firmware commands that the summary holds in another form. */
+typedef struct {
+    field_value op_mod, other_function, options, service, state;
+    field_value log_entries, no_entries, log_reads, whole_space, key_variant;
+    field_value local_write, remote_write, remote_read, remote_atomic;
+} devx_notes;
+
 /* What rows keep: the summary for the models, then values that only the decoder needs. */
 typedef struct {
     verbs_call call;
@@ -16,7 +23,7 @@ typedef struct {
     field_value create_flags, granted_cqe;
     field_value work_requests, completions;
     field_value cm_query;
-    field_value devx_opcode, devx_op_mod, devx_other_function, devx_status, devx_syndrome;
+    devx_notes devx;
 } call_summary;
 
 #define CALL(member) KEEP(call_summary, call.member)

@@ -130,9 +130,15 @@ static verbs_port *port_of(host_model *hosts, const verbs_device *device, uint64
     return port;
 }
 
+const verbs_gid_slot *hosts_last_gid(const host_model *hosts, const verbs_port *port,
+                                     uint64_t index)
+{
+    return port ? keymap_get(hosts->gids, KEY(port->number, index)) : NULL;
+}
+
 const verbs_gid_slot *hosts_gid(const host_model *hosts, const verbs_port *port, uint64_t index)
 {
-    const verbs_gid_slot *slot = port ? keymap_get(hosts->gids, KEY(port->number, index)) : NULL;
+    const verbs_gid_slot *slot = hosts_last_gid(hosts, port, index);
 
     return slot && slot->in > port->gids_changed_in ? slot : NULL;
 }
@@ -148,11 +154,13 @@ static void learn_gid(host_model *hosts, const verbs_device *device, uint32_t no
     const map_key *key = KEY(port->number, index->number);
     verbs_gid_slot *slot = keymap_get(hosts->gids, key);
     if (!slot) {
-        slot = wmem_new(hosts->scope, verbs_gid_slot);
+        slot = wmem_new0(hosts->scope, verbs_gid_slot);
         keymap_put(hosts->gids, key, slot);
     }
-    *slot = (verbs_gid_slot){now, .empty = !entry};
+    slot->in = now;
+    slot->empty = !entry;
     if (entry) {
+        slot->held_in = now;
         slot->type = (uint32_t)entry->gid_type.number;
         memcpy(slot->gid, entry->gid, sizeof slot->gid);
     }
@@ -201,6 +209,23 @@ static void learn_port(verbs_port *port, const verbs_port_caps *caps, uint32_t n
         verbs_fact_from(&caps->active_mtu, VALUE_IS(caps->state, PORT_DOWN) ? 0 : now);
 }
 
+static void learn_event(host_model *hosts, const verbs_device *device, uint64_t event,
+                        uint64_t port_num, uint32_t now)
+{
+    if (event != EVENT_GID_CHANGE && event != EVENT_PORT_ERR && event != EVENT_PORT_ACTIVE)
+        return;
+
+    verbs_port *port = port_of(hosts, device, port_num);
+    if (event != EVENT_GID_CHANGE) {
+        port->state = (verbs_fact){event == EVENT_PORT_ERR ? PORT_DOWN : PORT_ACTIVE, now};
+        return;
+    }
+    if (!port->gid_changes)
+        port->gid_changes = wmem_array_new(hosts->scope, sizeof now);
+    wmem_array_append_one(port->gid_changes, now);
+    port->gids_changed_in = now;
+}
+
 void hosts_learn(host_model *hosts, verbs_device *device, const verbs_call *call, uint32_t now)
 {
     if (call->verb == VERB_QUERY_GID_ENTRY && call->error == ENODATA)
@@ -214,8 +239,8 @@ void hosts_learn(host_model *hosts, verbs_device *device, const verbs_call *call
     for (unsigned i = 0; i < call->gid_count; i++)
         learn_gid(hosts, device, now, &call->gids[i].port_num, &call->gids[i].gid_index,
                   &call->gids[i]);
-    if (VALUE_IS(call->async_event, EVENT_GID_CHANGE) && call->user_handle.seen)
-        port_of(hosts, device, call->user_handle.number)->gids_changed_in = now;
+    if (call->async_event.seen && call->user_handle.seen)
+        learn_event(hosts, device, call->async_event.number, call->user_handle.number, now);
     if (call->verb == VERB_CREATE && call->qp.qp_type.seen && call->qp.qp_type.number <= QPT_UD) {
         uint32_t *largest = &device->largest_inline[call->qp.qp_type.number];
         *largest = MAX(*largest, (uint32_t)call->qp.max_inline_data.number);

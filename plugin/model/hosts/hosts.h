@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     uint32_t in;
     bool empty;
+    uint32_t held_in; /* the last frame that showed a GID there, which `gid` still holds */
     uint32_t type;
     uint8_t gid[VERBS_GID_LENGTH];
 } verbs_gid_slot;
@@ -51,6 +52,7 @@ typedef struct {
     verbs_fact state, link_layer, flags, active_mtu, gid_tbl_len;
     verbs_fact lid, lmc;
     uint32_t gids_changed_in;
+    wmem_array_t *gid_changes; /* the frame of each GID_CHANGE event; NULL for none */
 } verbs_port;
 
 /* One adapter of one host, as any process there saw it. */
@@ -69,6 +71,7 @@ typedef struct {
     verbs_process *owner;
     verbs_device *device;
     uint32_t number, driver;
+    uint32_t opened_in;           /* its get_context */
     uint32_t awaiting_in;         /* the rdma_cm request that no event has followed yet */
     const verbs_object *awaiting; /* the ID that made it */
 } verbs_context;
@@ -91,6 +94,9 @@ void hosts_learn(host_model *hosts, verbs_device *device, const verbs_call *call
 const verbs_port *hosts_port(const host_model *hosts, const verbs_device *device,
                              uint64_t port_num);
 const verbs_gid_slot *hosts_gid(const host_model *hosts, const verbs_port *port, uint64_t index);
+/* The same, even if the table has changed since. */
+const verbs_gid_slot *hosts_last_gid(const host_model *hosts, const verbs_port *port,
+                                     uint64_t index);
 
 /* Copies what `from` holds over `into`. Returns false if that was nothing. */
 bool verbs_merge_caps(verbs_device_caps *into, const verbs_device_caps *from);

@@ -5,6 +5,46 @@
 #include "objects.h"
 
 #include "abi/routine_failures.h"
+#include "call_sites.h"
+#include "size_search.h"
+
+uint64_t call_arguments_digest(const verbs_call *call)
+{
+    const field_value *const arguments[] = {
+        &call->port_num,
+        &call->gid_index,
+        &call->mr.length,
+        &call->mr.access_flags,
+        &call->cq.cqe,
+        &call->cq.comp_vector,
+        &call->srq.max_wr,
+        &call->srq.max_sge,
+        &call->qp.qp_type,
+        &call->qp.max_send_wr,
+        &call->qp.max_recv_wr,
+        &call->qp.max_send_sge,
+        &call->qp.max_recv_sge,
+        &call->qp.max_inline_data,
+        &call->qp.comp_mask,
+        &call->qp.attr_mask,
+        &call->qp.qp_state,
+        &call->qp.path_mtu,
+        &call->qp.pkey_index,
+        &call->qp.qkey,
+        &call->qp.max_rd_atomic,
+        &call->qp.max_dest_rd_atomic,
+        &call->address.is_global,
+        &call->address.port_num,
+        &call->address.sgid_index,
+        &call->devx.opcode,
+    };
+    uint64_t digest = call->cm.address ? g_str_hash(call->cm.address) : 0;
+
+    /* This is FNV-1a, taken a word at a time. */
+    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
+        digest = (digest ^ arguments[i]->number) * UINT64_C(0x100000001b3);
+    return digest;
+}
 
 static bool is_routine(const verbs_call *call)
 {
@@ -24,7 +64,9 @@ static verbs_outcome outcome_of(const verbs_step *step)
         return verbs_waits_for_event(call) && !event_due ? OUTCOME_WAITING : OUTCOME_UNFINISHED;
     if (!call->error)
         return OUTCOME_SUCCEEDED;
-    return is_routine(call) ? OUTCOME_ROUTINE : OUTCOME_FAILED;
+    return is_routine(call) || call->library.recorders_own || size_search_explains(step)
+               ? OUTCOME_ROUTINE
+               : OUTCOME_FAILED;
 }
 
 /* A slow call has two records: one while it runs, and one when it has returned. */
@@ -73,6 +115,8 @@ static void locate(const verbs_step *step, verbs_host *host)
     process->has_called = true;
     step->frame->process = process;
     step->frame->context = hosts_add_context(step->hosts, process, call);
+    if (call->verb == VERB_GET_CONTEXT && !call->error)
+        step->frame->context->opened_in = step->now;
     if (call->driver)
         step->frame->context->driver = call->driver;
 }
@@ -113,6 +157,9 @@ void call_begin(verbs_step *step)
     objects_resolve(step);
 
     const verbs_object *qp = verbs_object_of(frame, VERBS_QP);
+    const verbs_object *id = verbs_object_of(frame, VERBS_CM_ID);
+    if (id)
+        frame->cm_port = id->cm_port;
     if (qp)
         frame->known.qpn = as_field(qp->qpn);
     if (qp && verbs_unbroken_since(step, qp->qp_state.in))
@@ -130,6 +177,8 @@ void call_end(const verbs_step *step)
         hosts_learn(step->hosts, frame->context->device, call, step->now);
     if (frame->outcome == OUTCOME_SUCCEEDED) {
         objects_apply(step);
+        sites_count_call(step);
+        size_search_follow(step);
         note_awaited_event(step);
     }
     if (call->incomplete)

@@ -4,10 +4,13 @@
  */
 #include "objects.h"
 
+#include "call_sites.h"
+
 #include <string.h>
 
-/* Beside one of each type, a call may name a second CQ, and a list. */
-#define MAX_SINGLE_HANDLES (VERBS_TYPE_COUNT + 2)
+/* Beside one of each type, a call may name a second CQ, those that DEVX names by number, and a
+ * list. */
+#define MAX_SINGLE_HANDLES (VERBS_TYPE_COUNT + 7)
 
 object_model *object_model_new(wmem_allocator_t *scope)
 {
@@ -17,7 +20,17 @@ object_model *object_model_new(wmem_allocator_t *scope)
                               .by_handle = keymap_new(scope),
                               .by_cookie = keymap_new(scope),
                               .by_qpn = keymap_new(scope),
+                              .by_owner = keymap_new(scope),
+                              .by_number = keymap_new(scope),
+                              .last_made = keymap_new(scope),
                               .attachments = keymap_new(scope),
+                              .searches = keymap_new(scope),
+                              .sites = wmem_array_new(scope, sizeof(call_site *)),
+                              .buffers = wmem_array_new(scope, sizeof(registered_buffer *)),
+                              .site_places = keymap_new(scope),
+                              .site_of = keymap_new(scope),
+                              .buffer_of = keymap_new(scope),
+                              .memory_of = keymap_new(scope),
                               .frames = wmem_array_new(scope, sizeof(numbered_call)),
                               .running = keymap_new(scope),
                               .texts = wmem_map_new(scope, wmem_str_hash, g_str_equal)};
@@ -37,6 +50,21 @@ verbs_object *verbs_object_of(const verbs_frame *frame, verbs_type type)
             return frame->objects[i];
     }
     return NULL;
+}
+
+verbs_object *verbs_subject_of(const verbs_frame *frame, const verbs_call *call)
+{
+    if (call->subject == VERBS_DEVX && frame->object_count)
+        return frame->objects[0];
+    return verbs_object_of(frame, call->subject);
+}
+
+const verbs_object *objects_namesake(const object_model *objects, const verbs_object *missing)
+{
+    const verbs_object *other = keymap_get(
+        objects->by_owner, KEY(missing->context->owner->number, missing->type, missing->handle));
+
+    return other && !other->gone && other->context != missing->context ? other : NULL;
 }
 
 bool verbs_unbroken_since(const verbs_step *step, uint32_t in)
@@ -145,6 +173,17 @@ static verbs_object *named_indirectly(const verbs_step *step)
     return object && !object->gone ? object : NULL;
 }
 
+static void use_number(const verbs_step *step, verbs_type type, const field_value *number)
+{
+    verbs_object *object = number->seen
+                               ? keymap_get(step->objects->by_number,
+                                            KEY(step->frame->context->number, type, number->number))
+                               : NULL;
+
+    if (object && !object->gone)
+        list_object(step, object);
+}
+
 void objects_resolve(const verbs_step *step)
 {
     const verbs_call *call = step->call;
@@ -160,6 +199,11 @@ void objects_resolve(const verbs_step *step)
     for (unsigned i = 0; call->list_type != VERBS_NONE && i < call->list_length; i++)
         use_handle(step, call->list_type, call->list[i]);
     list_object(step, named_indirectly(step));
+    use_number(step, VERBS_PD, &call->devx.pd);
+    use_number(step, VERBS_CQ, &call->devx.send_cq);
+    use_number(step, VERBS_CQ, &call->devx.recv_cq);
+    use_number(step, VERBS_SRQ, &call->devx.srq);
+    use_number(step, VERBS_UMEM, &call->devx.umem);
 }
 
 static verbs_hold *add_hold(const verbs_step *step, verbs_object *held, verbs_object *holder)
@@ -181,8 +225,10 @@ static void release_holds(verbs_object *holder)
         g_queue_unlink(&holder->holding->held->holds, &holder->holding->link);
 }
 
-static void retire(verbs_object *object)
+static void retire(const verbs_step *step, verbs_object *object)
 {
+    if (!object->gone)
+        sites_release(step->objects, object);
     object->gone = true;
     release_holds(object);
 }
@@ -193,6 +239,9 @@ static void start_qp(const verbs_step *step, verbs_object *qp)
 
     qp->qpn = verbs_fact_from(&call->qp.qpn, step->now);
     qp->qp_type = verbs_fact_from(&call->qp.qp_type, step->now);
+    qp->max_send_sge = (uint32_t)call->qp.max_send_sge.number;
+    qp->max_recv_sge = (uint32_t)call->qp.max_recv_sge.number;
+    qp->max_inline_data = (uint32_t)call->qp.max_inline_data.number;
     /* open_qp, which gives no sizes, shares a QP that is in any state; an XRC target may be
      * moved through another process's handle. */
     if (call->qp.max_send_wr.seen && qp->qp_type.value != QPT_XRC_TGT)
@@ -205,6 +254,42 @@ static void start_qp(const verbs_step *step, verbs_object *qp)
     }
 }
 
+/* Enters the object under each of the other names that later calls may know it by. */
+static void enter_names(const verbs_step *step, verbs_object *object)
+{
+    object_model *objects = step->objects;
+    const verbs_call *call = step->call;
+    const verbs_context *context = object->context;
+
+    if (call->user_handle.seen)
+        keymap_put(objects->by_cookie, KEY(context->number, object->type, call->user_handle.number),
+                   object);
+    if (call->devx.number.seen)
+        keymap_put(objects->by_number, KEY(context->number, object->type, call->devx.number.number),
+                   object);
+    /* One call destroys any DEVX object, and does not say of which type. */
+    if (object->by_devx)
+        keymap_put(objects->by_handle, KEY(context->number, VERBS_DEVX, object->handle), object);
+    keymap_put(objects->by_owner, KEY(context->owner->number, object->type, object->handle),
+               object);
+    /* An rdma_cm ID may move to another channel, and outlive this one. */
+    if (object->type != VERBS_CM_ID) {
+        object->made_before = keymap_get(objects->last_made, KEY(context->number));
+        keymap_put(objects->last_made, KEY(context->number), object);
+    }
+}
+
+static void close_context(const verbs_step *step)
+{
+    const map_key *key = KEY(step->frame->context->number);
+
+    step->frame->closes = true;
+    for (verbs_object *left = keymap_get(step->objects->last_made, key); left;
+         left = left->made_before)
+        retire(step, left);
+    keymap_remove(step->objects->last_made, key);
+}
+
 static void make(const verbs_step *step, verbs_type type)
 {
     const verbs_call *call = step->call;
@@ -213,18 +298,19 @@ static void make(const verbs_step *step, verbs_type type)
     verbs_object *object = new_object(step, type, (uint32_t)call->handle[type].number);
 
     object->created_in = step->now;
+    object->by_devx = call->devx.opcode.seen;
+    step->objects->devx_qps += object->by_devx && type == VERBS_QP;
     if (previous && !previous->gone) {
-        retire(previous);
+        retire(step, previous);
+        previous->displaced = true;
         frame->displaced = previous;
     }
     for (unsigned i = 0; i < frame->object_count; i++) {
         if (!verbs_is_descriptor(frame->objects[i]->type))
             add_hold(step, frame->objects[i], object);
     }
-    if (call->user_handle.seen)
-        keymap_put(step->objects->by_cookie,
-                   KEY(frame->context->number, type, call->user_handle.number), object);
-    if (type == VERBS_MR)
+    enter_names(step, object);
+    if (type == VERBS_MR || type == VERBS_UMEM)
         object->length = call->mr.length.number;
     if (type == VERBS_QP)
         start_qp(step, object);
@@ -288,18 +374,30 @@ void objects_apply(const verbs_step *step)
         id->peer = wmem_strdup(step->objects->scope, call->cm.address);
         id->peer_in = step->now;
     }
+    if (id && call->verb == VERB_CM_RESOLVE)
+        id->cm_port = call->cm.destination.port;
+    else if (id && !id->cm_port)
+        id->cm_port = call->cm.source.port;
     if (mr && pd && call->verb == VERB_REREG_MR) {
         release_holds(mr);
         add_hold(step, pd, mr);
     }
+    if (mr && call->verb == VERB_REREG_MR && HAS_BITS(call->mr.rereg_flags, REREG_TRANSLATION) &&
+        call->mr.length.seen) {
+        frame->resized = mr;
+        frame->new_length = call->mr.length.number;
+    }
+    /* A child of fork() closes only its copy of the descriptor. */
+    if (call->verb == VERB_CLOSE && frame->context->owner == frame->process)
+        close_context(step);
     for (verbs_type type = VERBS_PD; type < VERBS_TYPE_COUNT; type++) {
         if (call->handle[type].seen && makes(call, type))
             make(step, type);
     }
     if (call->verb == VERB_DESTROY)
-        frame->destroyed = verbs_object_of(frame, call->subject);
+        frame->destroyed = verbs_subject_of(frame, call);
     if (frame->destroyed) {
         frame->destroyed->destroyed_in = step->now;
-        retire(frame->destroyed);
+        retire(step, frame->destroyed);
     }
 }

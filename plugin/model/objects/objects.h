@@ -12,6 +12,9 @@
 #include "base/keymap.h"
 #include "model/hosts/hosts.h"
 
+typedef struct call_site call_site;
+typedef struct registered_buffer registered_buffer;
+
 /* What keeps an object from being destroyed: another object, or a multicast attachment. */
 typedef struct verbs_hold {
     verbs_object *held;
@@ -29,16 +32,22 @@ struct verbs_object {
     const verbs_context *context;
     uint32_t created_in, destroyed_in;
     uint32_t listed_in; /* the last frame that named it */
-    bool gone;          /* destroyed, or its handle was given to another */
+    bool gone;          /* destroyed, freed with its context, or its handle is another's */
+    bool displaced;     /* its handle was given to another, and it was not seen to go */
+    bool by_devx;
+    call_site *site;           /* NULL if its creation is not in the capture */
+    verbs_object *made_before; /* the object that its context made last before it */
     GQueue holds;
     verbs_hold *holding;
 
-    uint64_t length; /* of a memory region, as first registered */
+    uint64_t length; /* of a memory region or a umem, as first registered */
     verbs_fact qpn, qp_type, qp_state, port;
+    uint32_t max_send_sge, max_recv_sge, max_inline_data; /* that create_qp asked the kernel for */
     bool qpn_shared; /* with a QP of the same process on another adapter */
     verbs_object *connected_qp;
     const char *peer;
     uint32_t peer_in;
+    uint16_t cm_port; /* the well-known one: that an ID resolved, or else that it was bound to */
 };
 
 typedef enum {
@@ -61,7 +70,15 @@ typedef struct {
     verbs_object **objects; /* each one that the call names, once */
     unsigned object_count;
     verbs_object *made, *destroyed;
-    const verbs_object *displaced;    /* had the handle of `made`, and was not seen to go */
+    const verbs_object *displaced; /* had the handle of `made`, and was not seen to go */
+    uint16_t cm_port;              /* of the ID that it names, before the call */
+    bool closes;           /* the call closed its context, which frees all that is left in it */
+    verbs_object *resized; /* a region that rereg_mr gave `new_length` */
+    uint64_t new_length;
+    /* Of a call that succeeded */
+    const call_site *site;
+    const registered_buffer *buffer;
+    uint64_t duration;
     uint32_t started_in, returned_in; /* join the two records of a slow call */
 } verbs_frame;
 
@@ -70,6 +87,9 @@ typedef struct object_model {
     keymap *by_handle;   /* context, type, handle: the latest, even if it is gone */
     keymap *by_cookie;   /* context, type, user_handle: how asynchronous events name objects */
     keymap *by_qpn;      /* process, QP number: how rdma_cm names a QP */
+    keymap *by_owner;    /* process, type, handle: the latest that any of its contexts made */
+    keymap *by_number;   /* context, type, the firmware's number: how DEVX names objects */
+    keymap *last_made;   /* context */
     keymap *attachments; /* QP, multicast GID */
     uint32_t lives[VERBS_TYPE_COUNT];
 
@@ -77,8 +97,13 @@ typedef struct object_model {
     keymap *running;      /* process, call: the frame of a call that has not returned */
     wmem_map_t *texts;    /* verbs and callers, each kept once */
     uint64_t calls;
-    uint32_t processes;
-    bool filtered; /* the recorder was told to leave out some calls */
+    uint32_t processes, devx_qps;
+    bool filtered;    /* the recorder was told to leave out some calls */
+    keymap *searches; /* process, thread: see size_search.h */
+
+    /* See call_sites.h. */
+    wmem_array_t *sites, *buffers; /* of pointers, in order */
+    keymap *site_places, *site_of, *buffer_of, *memory_of;
 } object_model;
 
 typedef struct {
@@ -106,15 +131,24 @@ void call_end(const verbs_step *step);
 /* NULL for a frame that holds no call. */
 const verbs_frame *call_in_frame(const object_model *objects, uint32_t number);
 
+/* Equal for two calls of a verb that ask for the same, whichever objects and addresses they name.
+ */
+uint64_t call_arguments_digest(const verbs_call *call);
+
 /* Sets the frame's objects to those that the call uses. */
 void objects_resolve(const verbs_step *step);
 /* Makes, changes and destroys objects as a call that succeeded did. */
 void objects_apply(const verbs_step *step);
 /* The first of the frame's objects that has this type, or NULL. */
 verbs_object *verbs_object_of(const verbs_frame *frame, verbs_type type);
+/* The object that a VERB_DESTROY names, or NULL. */
+verbs_object *verbs_subject_of(const verbs_frame *frame, const verbs_call *call);
 /* The QP to which the process last got this number, even if it is gone; or NULL. */
 verbs_object *objects_find_qp(const object_model *objects, const verbs_process *process,
                               uint32_t qpn);
+/* A live object with the type and handle of `missing`, in another context of its process; or NULL.
+ */
+const verbs_object *objects_namesake(const object_model *objects, const verbs_object *missing);
 /* Whether the capture holds every call since that frame. */
 bool verbs_unbroken_since(const verbs_step *step, uint32_t in);
 

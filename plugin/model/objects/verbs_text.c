@@ -6,8 +6,6 @@
 
 #include <epan/to_str.h>
 
-#include <string.h>
-
 static const struct {
     const char *name, *abbrev;
 } types[VERBS_TYPE_COUNT] = {
@@ -31,6 +29,8 @@ static const struct {
     [VERBS_DMABUF] = {"DMA-BUF", "dmabuf"},
     [VERBS_COMP_CNTR] = {"Completion counter", "comp_cntr"},
     [VERBS_CM_ID] = {"CM ID", "cm_id"},
+    [VERBS_UMEM] = {"DEVX umem", "umem"},
+    [VERBS_DEVX] = {"DEVX object", "devx"},
 };
 
 const char *verbs_type_name(verbs_type type)
@@ -52,9 +52,7 @@ const char *verbs_name_in(wmem_allocator_t *scope, uint64_t number, const value_
 
 const char *verbs_errno_name(wmem_allocator_t *scope, int32_t error)
 {
-    const char *name = error > 0 ? strerrorname_np(error) : NULL;
-
-    return name ? name : wmem_strdup_printf(scope, "unknown (%u)", (uint32_t)error);
+    return verbs_name_in(scope, (uint32_t)error, linux_errno_names);
 }
 
 const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state)
@@ -79,6 +77,29 @@ const char *verbs_gid_text(wmem_allocator_t *scope, const uint8_t *gid)
     return address_to_str(scope, &as_ipv6);
 }
 
+const char *verbs_function_name(wmem_allocator_t *scope, const verbs_call *call)
+{
+    static const struct {
+        const char *verb, *function;
+    } others[] = {
+        {"open", "ibv_open_device"},        {"probe", "ibv_open_device"},
+        {"get_context", "ibv_open_device"}, {"alloc_async_event", "ibv_open_device"},
+        {"close", "ibv_close_device"},      {"query_gid_entry", "ibv_query_gid"},
+    };
+
+    if (call->rdma_cm)
+        return call->name;
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        if (g_str_equal(others[i].verb, call->name))
+            return others[i].function;
+    }
+    if (g_str_has_prefix(call->name, "mlx5_"))
+        return wmem_strconcat(scope, "mlx5dv", call->name + sizeof "mlx5" - 1, NULL);
+    if (call->driver_name && g_str_has_prefix(call->name, call->driver_name))
+        return call->name;
+    return wmem_strconcat(scope, "ibv_", call->name, NULL);
+}
+
 const char *verbs_size_text(wmem_allocator_t *scope, uint64_t bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
@@ -95,6 +116,8 @@ const char *verbs_object_text(wmem_allocator_t *scope, const verbs_object *objec
         return wmem_strdup_printf(scope, "%s QP 0x%x",
                                   verbs_qp_type_name(scope, object->qp_type.value),
                                   object->qpn.value);
+    if (object->qpn.in)
+        return wmem_strdup_printf(scope, "QP 0x%x", object->qpn.value);
     if (object->length)
         return wmem_strdup_printf(scope, "%s %u (%s)", verbs_type_name(object->type),
                                   object->handle, verbs_size_text(scope, object->length));

@@ -19,6 +19,8 @@ const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state);
 const char *verbs_qp_type_name(wmem_allocator_t *scope, uint64_t type);
 const char *verbs_mtu_name(wmem_allocator_t *scope, uint64_t code);
 const char *verbs_gid_text(wmem_allocator_t *scope, const uint8_t *gid);
+/* "ibv_reg_mr" for reg_mr, "rdma_connect", "mlx5dv_devx_obj_create". */
+const char *verbs_function_name(wmem_allocator_t *scope, const verbs_call *call);
 /* Exact: "64 KiB", or "4097 bytes". */
 const char *verbs_size_text(wmem_allocator_t *scope, uint64_t bytes);
 /* "RC QP 0x11", "MR 2 (4 KiB)", "PD 0". The same on every pass. */

@@ -14,7 +14,8 @@ static int hf_qpn = UNREGISTERED, hf_qp_state = UNREGISTERED;
 static int hf_created_in = UNREGISTERED, hf_destroyed_in = UNREGISTERED;
 static int hf_not_in_capture = UNREGISTERED;
 static int hf_started_in = UNREGISTERED, hf_returned_in = UNREGISTERED;
-static int hf_routine = UNREGISTERED;
+static int hf_routine = UNREGISTERED, hf_got_past_in = UNREGISTERED;
+static int hf_function = UNREGISTERED, hf_any_qpn = UNREGISTERED, hf_cm_port = UNREGISTERED;
 static int hf_why = UNREGISTERED, hf_evidence_in = UNREGISTERED;
 static int ett_life = UNREGISTERED, ett_why = UNREGISTERED;
 static expert_field ei_lacking = EI_INIT, ei_waiting = EI_INIT;
@@ -47,17 +48,15 @@ static void add_object(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
         add_link(life, hf_destroyed_in, tvb, object->destroyed_in);
 }
 
-static void add_outcome(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree,
-                        const verbs_frame *frame, const verbs_call *call)
+static void add_outcome(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, verbs_outcome outcome,
+                        const verbs_call *call)
 {
     const char *name = call->name ? call->name : "The call";
 
-    add_link(tree, hf_started_in, tvb, frame->started_in);
-    add_link(tree, hf_returned_in, tvb, frame->returned_in);
-    if (frame->outcome == OUTCOME_ROUTINE)
+    if (outcome == OUTCOME_ROUTINE)
         generated(proto_tree_add_item(tree, hf_routine, tvb, 0, 0, ENC_NA));
     /* What is left of a record may not show that its failure is routine. */
-    if (frame->outcome == OUTCOME_FAILED && !call->incomplete)
+    if (outcome == OUTCOME_FAILED && !call->incomplete)
         proto_tree_add_expert_format(tree, pinfo, finding_expert(FINDING_FAILED_CALL), tvb, 0, 0,
                                      "%s failed with %s", name,
                                      verbs_errno_name(pinfo->pool, call->error));
@@ -73,22 +72,55 @@ static void add_cause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const
     const finding *found = cause->found;
     proto_item *item = generated(proto_tree_add_string(tree, hf_why, tvb, 0, 0, cause->text));
     proto_tree *evidence = proto_item_add_subtree(item, ett_why);
+    unsigned count;
+    const uint32_t *frames = call_cause_evidence(cause, &count);
 
     expert_add_info_format(pinfo, item, found ? finding_expert(found->kind) : &ei_lacking, "%s",
                            cause->text);
-    /* The first frame is the call's own. */
-    for (unsigned i = 1; found && i < wmem_array_get_count(found->frames); i++)
-        add_link(evidence, hf_evidence_in, tvb, *(uint32_t *)wmem_array_index(found->frames, i));
+    for (unsigned i = 0; i < count; i++)
+        add_link(evidence, hf_evidence_in, tvb, frames[i]);
+}
+
+/* For those who think of the library's function, or who do not know which field holds a number. */
+static void add_aliases(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const verbs_call *call,
+                        const verbs_frame *frame)
+{
+    const field_value *qpns[] = {&frame->known.qpn, &call->qp.qpn, &call->qp.dest_qp_num,
+                                 &call->cm.qp_num, &call->library.completion.qp_num};
+    const uint16_t ports[] = {call->cm.source.port, call->cm.destination.port};
+
+    if (proto_field_is_referenced(tree, hf_function))
+        proto_item_set_hidden(proto_tree_add_string(tree, hf_function, tvb, 0, 0,
+                                                    verbs_function_name(pinfo->pool, call)));
+    for (size_t i = 0; i < G_N_ELEMENTS(qpns); i++) {
+        if (qpns[i]->number)
+            proto_item_set_hidden(
+                proto_tree_add_uint(tree, hf_any_qpn, tvb, 0, 0, (uint32_t)qpns[i]->number));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(ports); i++) {
+        if (ports[i])
+            proto_item_set_hidden(proto_tree_add_uint(tree, hf_cm_port, tvb, 0, 0, ports[i]));
+    }
+    if (frame->cm_port && frame->cm_port != ports[0] && frame->cm_port != ports[1])
+        proto_item_set_hidden(proto_tree_add_uint(tree, hf_cm_port, tvb, 0, 0, frame->cm_port));
 }
 
 void call_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const verbs_call *call,
                    const verbs_frame *frame, const checked_call *checked)
 {
-    add_outcome(tvb, pinfo, tree, frame, call);
-    for (const call_cause *cause = checked ? checked->causes : NULL; cause; cause = cause->next)
+    bool probe = checked && checked->was_probe;
+
+    add_outcome(tvb, pinfo, tree, probe ? OUTCOME_ROUTINE : frame->outcome, call);
+    add_link(tree, hf_started_in, tvb, frame->started_in);
+    add_link(tree, hf_returned_in, tvb, frame->returned_in);
+    add_link(tree, hf_got_past_in, tvb, checked ? checked->got_past_in : 0);
+    for (const call_cause *cause = checked && !probe ? checked->causes : NULL; cause;
+         cause = cause->next)
         add_cause(tvb, pinfo, tree, cause);
     for (unsigned i = 0; tree && i < frame->object_count; i++)
         add_object(tvb, pinfo, tree, frame, frame->objects[i]);
+    if (tree && frame->process)
+        add_aliases(tvb, pinfo, tree, call, frame);
 }
 
 static const verbs_object *qp_of(packet_info *pinfo)
@@ -134,6 +166,14 @@ static void register_fields(int proto)
         FIELD(&hf_returned_in, "Returned in", "uverbs.returned_in", FT_FRAMENUM, BASE_NONE, NULL),
         FIELD(&hf_routine, "This failure is routine", "uverbs.routine", FT_NONE, BASE_NONE,
               "A probe, an empty GID slot or a poll, as in any healthy program"),
+        FIELD(&hf_got_past_in, "Got past in", "uverbs.got_past_in", FT_FRAMENUM, BASE_NONE,
+              "The call that did what this one failed to do"),
+        FIELD(&hf_function, "Function", "uverbs.function", FT_STRING, BASE_NONE,
+              "The library function that makes this call, such as ibv_reg_mr"),
+        FIELD(&hf_any_qpn, "QP number or destination QP number", "uverbs.qpn", FT_UINT32,
+              BASE_HEX_DEC, NULL),
+        FIELD(&hf_cm_port, "Source or destination port", "uverbs.cm.port", FT_UINT16, BASE_DEC,
+              "Also on the later calls of an ID that was bound or resolved to it"),
         FIELD(&hf_why, "Why", "uverbs.why", FT_STRING, BASE_NONE, NULL),
         FIELD(&hf_evidence_in, "Evidence in", "uverbs.why.evidence_in", FT_FRAMENUM, BASE_NONE,
               NULL),

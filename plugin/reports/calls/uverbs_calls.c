@@ -8,20 +8,17 @@
 
 #include <string.h>
 
-#define NS_PER_US 1e3
-#define NS_PER_MS 1e6
-
 typedef struct {
     const uverbs_origin *origin;
     const char *verb;
-    uint64_t calls, errors, routine, unfinished;
+    uint64_t calls, routine;
     uint64_t total_ns, longest_ns;
+    wmem_array_t *open_in; /* frames whose outcome a later frame may change */
 } verb_tally;
 
 typedef struct {
     wmem_allocator_t *scope;
     keymap *verbs_of;   /* process: a tree of its tallies, by verb */
-    keymap *running;    /* frame: the tally that counts it as unfinished */
     wmem_array_t *rows; /* verb_tally * */
 } call_report;
 
@@ -43,8 +40,7 @@ static void *create(wmem_allocator_t *scope)
 {
     call_report *report = wmem_new(scope, call_report);
 
-    *report = (call_report){scope, keymap_new(scope), keymap_new(scope),
-                            wmem_array_new(scope, sizeof(verb_tally *))};
+    *report = (call_report){scope, keymap_new(scope), wmem_array_new(scope, sizeof(verb_tally *))};
     return report;
 }
 
@@ -59,7 +55,8 @@ static verb_tally *tally_of(call_report *report, const uverbs_origin *origin, co
     verb_tally *tally = wmem_tree_lookup_string(verbs, verb, 0);
     if (!tally) {
         tally = wmem_new(report->scope, verb_tally);
-        *tally = (verb_tally){origin, .verb = wmem_strdup(report->scope, verb)};
+        *tally = (verb_tally){origin, .verb = wmem_strdup(report->scope, verb),
+                              .open_in = wmem_array_new(report->scope, sizeof(uint32_t))};
         wmem_tree_insert_string(verbs, verb, tally, 0);
         wmem_array_append_one(report->rows, tally);
     }
@@ -72,22 +69,40 @@ static void packet(void *state, const uverbs_origin *origin, uint32_t frame_numb
     call_report *report = state;
     const verbs_call *call = &tapped->call;
     verb_tally *tally = tally_of(report, origin, call->name ? call->name : "unknown");
-    verb_tally *counted = keymap_get(report->running, KEY(tapped->frame->started_in));
+    verbs_outcome outcome = tapped->frame->outcome;
 
-    if (counted) {
-        counted->calls--;
-        counted->unfinished--;
-    }
-    tally->calls++;
-    if (call->unfinished) {
-        tally->unfinished++;
-        keymap_put(report->running, KEY(frame_number), tally);
+    if (call->unfinished || outcome == OUTCOME_FAILED)
+        wmem_array_append_one(tally->open_in, frame_number);
+    if (call->unfinished)
         return;
-    }
-    tally->errors += tapped->frame->outcome == OUTCOME_FAILED;
-    tally->routine += tapped->frame->outcome == OUTCOME_ROUTINE;
+    tally->calls++;
+    tally->routine += outcome == OUTCOME_ROUTINE;
     tally->total_ns += call->duration;
     tally->longest_ns = MAX(tally->longest_ns, call->duration);
+}
+
+typedef struct {
+    uint64_t calls, errors, routine, unfinished;
+} outcome_counts;
+
+static outcome_counts outcomes_of(const verb_tally *row)
+{
+    const uint32_t *frames = wmem_array_get_raw(row->open_in);
+    outcome_counts counts = {row->calls, .routine = row->routine};
+
+    for (unsigned i = 0; i < wmem_array_get_count(row->open_in); i++) {
+        const verbs_frame *frame = call_in_frame(file_analysis.objects, frames[i]);
+        const checked_call *checked = checked_call_in(file_analysis.call_checks, frames[i]);
+
+        if (frame->outcome != OUTCOME_FAILED)
+            counts.unfinished += !frame->returned_in;
+        else if (checked && checked->was_probe)
+            counts.routine++;
+        else
+            counts.errors++;
+    }
+    counts.calls += counts.unfinished;
+    return counts;
 }
 
 /* Within a process, what took longest comes first. */
@@ -116,14 +131,15 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
     report_table(page, NULL, uverbs_call_columns);
     for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
         const verb_tally *row = rows[i];
-        uint64_t timed = row->calls - row->unfinished;
+        outcome_counts counts = outcomes_of(row);
+        uint64_t timed = counts.calls - counts.unfinished;
         report_cell(page, "%s", row->origin->host);
         report_cell(page, "%s", row->origin->label);
         report_cell(page, "%s", row->verb);
-        report_cell(page, "%" PRIu64, row->calls);
-        report_cell(page, "%" PRIu64, row->errors);
-        report_cell(page, "%" PRIu64, row->routine);
-        report_cell(page, "%" PRIu64, row->unfinished);
+        report_cell(page, "%" PRIu64, counts.calls);
+        report_cell(page, "%" PRIu64, counts.errors);
+        report_cell(page, "%" PRIu64, counts.routine);
+        report_cell(page, "%" PRIu64, counts.unfinished);
         report_cell(page, timed ? "%.3f" : "-", (double)row->total_ns / NS_PER_MS);
         report_cell(page, timed ? "%.1f" : "-",
                     (double)row->total_ns / (double)MAX(timed, 1) / NS_PER_US);
@@ -138,12 +154,13 @@ static void dump(void *state, wmem_allocator_t *scratch _U_, json_dumper *json)
 
     for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
         const verb_tally *row = rows[i];
+        outcome_counts counts = outcomes_of(row);
         uverbs_json_begin_origin(json, row->origin);
         uverbs_json_string(json, "verb", row->verb);
-        uverbs_json_number(json, "calls", row->calls);
-        uverbs_json_number(json, "errors", row->errors);
-        uverbs_json_number(json, "routine", row->routine);
-        uverbs_json_number(json, "unfinished", row->unfinished);
+        uverbs_json_number(json, "calls", counts.calls);
+        uverbs_json_number(json, "errors", counts.errors);
+        uverbs_json_number(json, "routine", counts.routine);
+        uverbs_json_number(json, "unfinished", counts.unfinished);
         uverbs_json_number(json, "total_ns", row->total_ns);
         uverbs_json_number(json, "longest_ns", row->longest_ns);
         json_dumper_end_object(json);

@@ -253,8 +253,7 @@ void uverbs_devices_fill(void *state, const uverbs_roster *roster, report_page *
     wmem_allocator_t *scope = report_scope(page);
     wmem_list_frame_t *adapters = values_in_order(scope, report->by_name);
 
-    report_line(page, "%s, seen in %s.",
-                uverbs_count_text(scope, report->count, "adapter", "adapters"),
+    report_line(page, "%s, seen in %s.", text_count(scope, report->count, "adapter", "adapters"),
                 uverbs_roster_text(roster, scope));
     report_table(page, NULL, uverbs_device_columns);
     FOR_EACH(adapter, device, adapters)
@@ -269,7 +268,6 @@ void uverbs_devices_fill(void *state, const uverbs_roster *roster, report_page *
     fill_gids(page, adapters);
     fill_kinds(page, adapters);
     if (report->count > report->described)
-        report_line(
-            page, "Not in this capture: query_device for %s. Record ibv_devinfo -v too.",
-            uverbs_count_text(scope, report->count - report->described, "adapter", "adapters"));
+        report_line(page, "Not in this capture: query_device for %s. Record ibv_devinfo -v too.",
+                    text_count(scope, report->count - report->described, "adapter", "adapters"));
 }

@@ -4,7 +4,7 @@
  */
 #include "uverbs_reports.h"
 
-#include "base/keymap.h"
+#include "model/objects/call_sites.h"
 
 #include <string.h>
 
@@ -16,22 +16,26 @@ typedef struct {
     const uverbs_origin *origin;
     const char *device;
     verbs_type type;
-    uint64_t created, destroyed, peak;
-    uint64_t bytes, peak_bytes;
-    GQueue alive;
+    uint64_t created, destroyed;
+    uint64_t held, peak, held_bytes, peak_bytes; /* closing a context frees what it holds */
+    GQueue left;                                 /* never destroyed, though perhaps freed */
+    uint64_t bytes_left;
 } object_tally;
 
-typedef struct {
+typedef struct live_object {
     object_tally *tally;
-    verbs_object shown; /* only the members that verbs_object_text() reads */
+    const verbs_object *object;
     uint64_t bytes;
+    bool freed;
     GList link;
+    struct live_object *made_before; /* in the same context */
 } live_object;
 
 typedef struct {
     wmem_allocator_t *scope;
     keymap *tallies;    /* process, device, type */
     keymap *alive;      /* type, life */
+    keymap *last_made;  /* context */
     wmem_array_t *rows; /* object_tally * */
 } object_report;
 
@@ -50,15 +54,6 @@ const report_column uverbs_object_columns[] = {
     {0},
 };
 
-static void *create(wmem_allocator_t *scope)
-{
-    object_report *report = wmem_new(scope, object_report);
-
-    *report = (object_report){scope, keymap_new(scope), keymap_new(scope),
-                              wmem_array_new(scope, sizeof(object_tally *))};
-    return report;
-}
-
 static object_tally *tally_of(object_report *report, const uverbs_origin *origin,
                               const verbs_object *object)
 {
@@ -68,8 +63,7 @@ static object_tally *tally_of(object_report *report, const uverbs_origin *origin
 
     if (!tally) {
         tally = wmem_new(report->scope, object_tally);
-        *tally =
-            (object_tally){origin, wmem_strdup(report->scope, device->name), .type = object->type};
+        *tally = (object_tally){origin, device->name, .type = object->type};
         keymap_put(report->tallies, key, tally);
         wmem_array_append_one(report->rows, tally);
     }
@@ -85,56 +79,79 @@ static void resize(live_object *live, uint64_t bytes)
 {
     object_tally *tally = live->tally;
 
-    tally->bytes += bytes - live->bytes;
-    tally->peak_bytes = MAX(tally->peak_bytes, tally->bytes);
+    tally->bytes_left += bytes - live->bytes;
+    if (!live->freed)
+        tally->held_bytes += bytes - live->bytes;
+    tally->peak_bytes = MAX(tally->peak_bytes, tally->held_bytes);
     live->bytes = bytes;
 }
 
 static void add_alive(object_report *report, object_tally *tally, const verbs_object *object)
 {
     live_object *live = wmem_new(report->scope, live_object);
+    const map_key *context = KEY(object->context->number);
 
-    *live =
-        (live_object){tally,
-                      {object->type, object->handle, object->life, .created_in = object->created_in,
-                       .length = object->length, .qpn = object->qpn, .qp_type = object->qp_type},
-                      .link.data = live};
+    *live = (live_object){tally, object, .link.data = live};
+    if (object->type != VERBS_CM_ID) {
+        live->made_before = keymap_get(report->last_made, context);
+        keymap_put(report->last_made, context, live);
+    }
     keymap_put(report->alive, KEY(object->type, object->life), live);
-    g_queue_push_tail_link(&tally->alive, &live->link);
+    g_queue_push_tail_link(&tally->left, &live->link);
     tally->created++;
-    tally->peak = MAX(tally->peak, tally->alive.length);
-    /* Implicit on-demand paging registers the whole address space. */
-    resize(live, object->length == UINT64_MAX ? 0 : object->length);
+    tally->held++;
+    tally->peak = MAX(tally->peak, tally->held);
+    resize(live, object->site->bytes);
+}
+
+static void set_freed(live_object *live)
+{
+    if (live->freed)
+        return;
+    live->freed = true;
+    live->tally->held--;
+    live->tally->held_bytes -= live->bytes;
 }
 
 static void remove_alive(object_report *report, live_object *live)
 {
+    set_freed(live);
     resize(live, 0);
-    g_queue_unlink(&live->tally->alive, &live->link);
-    keymap_remove(report->alive, KEY(live->shown.type, live->shown.life));
-    wmem_free(report->scope, live);
+    g_queue_unlink(&live->tally->left, &live->link);
+    keymap_remove(report->alive, KEY(live->object->type, live->object->life));
 }
 
-static void packet(void *state, const uverbs_origin *origin, uint32_t frame_number _U_,
-                   const verbs_tapped *tapped)
+static void close_context(object_report *report, const verbs_context *context)
 {
-    object_report *report = state;
-    const verbs_frame *frame = tapped->frame;
-    const verbs_call *call = &tapped->call;
-    live_object *ended = find_alive(report, frame->made ? frame->displaced : frame->destroyed);
+    for (live_object *live = keymap_get(report->last_made, KEY(context->number)); live;
+         live = live->made_before)
+        set_freed(live);
+    keymap_remove(report->last_made, KEY(context->number));
+}
 
-    if (frame->destroyed)
+/* `origin` is NULL for a frame that the filter left out. */
+static void follow(object_report *report, const verbs_frame *frame, const uverbs_origin *origin)
+{
+    live_object *ended = find_alive(report, frame->made ? frame->displaced : frame->destroyed);
+    live_object *resized = find_alive(report, frame->resized);
+
+    if (frame->destroyed && (ended || origin))
         (ended ? ended->tally : tally_of(report, origin, frame->destroyed))->destroyed++;
     if (ended)
         remove_alive(report, ended);
-    if (frame->made && !verbs_is_descriptor(frame->made->type))
+    if (origin && frame->made && !verbs_is_descriptor(frame->made->type))
         add_alive(report, tally_of(report, origin, frame->made), frame->made);
-    if (call->verb == VERB_REREG_MR && frame->outcome == OUTCOME_SUCCEEDED &&
-        HAS_BITS(call->mr.rereg_flags, REREG_TRANSLATION) && call->mr.length.seen) {
-        live_object *region = find_alive(report, verbs_object_of(frame, VERBS_MR));
-        if (region)
-            resize(region, call->mr.length.number);
-    }
+    if (resized)
+        resize(resized, frame->new_length);
+    if (frame->closes)
+        close_context(report, frame->context);
+}
+
+static void packet(void *state, const uverbs_origin *origin, uint32_t frame_number,
+                   const verbs_tapped *tapped)
+{
+    if (tapped->frame->made || tapped->frame->destroyed)
+        uverbs_keep_call(state, origin, frame_number);
 }
 
 static int compare_tallies(const void *left, const void *right)
@@ -147,10 +164,24 @@ static int compare_tallies(const void *left, const void *right)
     return order ? order : (int)a->type - (int)b->type;
 }
 
-static object_tally *const *sorted_rows(const object_report *report)
+/* The filter picks objects by the frames that made them. Their ends count wherever they are.
+ * Returns object_tally *. */
+static wmem_array_t *make_rows(wmem_array_t *kept, wmem_allocator_t *scope)
 {
-    wmem_array_sort(report->rows, compare_tallies);
-    return wmem_array_get_raw(report->rows);
+    object_report report = {scope, keymap_new(scope), keymap_new(scope), keymap_new(scope),
+                            wmem_array_new(scope, sizeof(object_tally *))};
+    const numbered_call *calls = wmem_array_get_raw(file_analysis.objects->frames);
+    const kept_call *passed = wmem_array_get_raw(kept);
+    unsigned next = 0;
+
+    for (unsigned i = 0; i < wmem_array_get_count(file_analysis.objects->frames); i++) {
+        bool passes =
+            next < wmem_array_get_count(kept) && passed[next].frame_number == calls[i].number;
+
+        follow(&report, calls[i].frame, passes ? passed[next++].origin : NULL);
+    }
+    wmem_array_sort(report.rows, compare_tallies);
+    return report.rows;
 }
 
 static const char *leftovers_text(wmem_allocator_t *scope, const object_tally *row)
@@ -158,35 +189,36 @@ static const char *leftovers_text(wmem_allocator_t *scope, const object_tally *r
     wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
     unsigned named = 0;
 
-    for (const GList *link = row->alive.head; link && named < LEFTOVERS_TO_NAME;
-         link = link->next) {
+    for (const GList *link = row->left.head; link && named < LEFTOVERS_TO_NAME; link = link->next) {
         const live_object *live = link->data;
         const char *lead = link->next ? "from frames " : "from frame ";
-        wmem_strbuf_append_printf(text, "%s%u", named++ ? ", " : lead, live->shown.created_in);
+        wmem_strbuf_append_printf(text, "%s%u", named++ ? ", " : lead, live->object->created_in);
     }
-    if (row->alive.length > named)
-        wmem_strbuf_append_printf(text, " and %u more", row->alive.length - named);
+    if (row->left.length > named)
+        wmem_strbuf_append_printf(text, " and %u more", row->left.length - named);
     return wmem_strbuf_get_str(text);
 }
 
 static void fill(void *state, const uverbs_roster *roster, report_page *page)
 {
-    const object_report *report = state;
     wmem_allocator_t *scope = report_scope(page);
-    object_tally *const *rows = sorted_rows(report);
+    wmem_array_t *list = make_rows(state, scope);
+    object_tally *const *rows = wmem_array_get_raw(list);
     uint64_t created = 0, left = 0;
 
-    for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
+    for (unsigned i = 0; i < wmem_array_get_count(list); i++) {
         created += rows[i]->created;
-        left += rows[i]->alive.length;
+        left += rows[i]->left.length;
     }
     report_line(page, "%s created in %s; %" PRIu64 " %s.",
-                uverbs_count_text(scope, created, "object", "objects"),
-                uverbs_roster_text(roster, scope), left,
+                text_count(scope, created, "object", "objects"), uverbs_roster_text(roster, scope),
+                left,
                 uverbs_roster_has_gaps(roster) ? "not seen to be destroyed" : "never destroyed");
     report_table(page, NULL, uverbs_object_columns);
-    for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
+    for (unsigned i = 0; i < wmem_array_get_count(list); i++) {
         const object_tally *row = rows[i];
+        bool is_memory = row->type == VERBS_MR || row->type == VERBS_UMEM;
+
         report_cell(page, "%s", row->origin->host);
         report_cell(page, "%s", row->origin->label);
         report_cell(page, "%s", row->device);
@@ -194,9 +226,9 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
         report_cell(page, "%" PRIu64, row->created);
         report_cell(page, "%" PRIu64, row->destroyed);
         report_cell(page, "%" PRIu64, row->peak);
-        report_cell(page, "%u", row->alive.length);
-        report_cell(page, row->type == VERBS_MR ? "%" PRIu64 : "-", row->peak_bytes);
-        report_cell(page, row->type == VERBS_MR ? "%" PRIu64 : "-", row->bytes);
+        report_cell(page, "%u", row->left.length);
+        report_cell(page, is_memory ? "%" PRIu64 : "-", row->peak_bytes);
+        report_cell(page, is_memory ? "%" PRIu64 : "-", row->bytes_left);
         report_cell(page, "%s", leftovers_text(scope, row));
     }
 }
@@ -204,20 +236,20 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
 static void dump_leftover(json_dumper *json, wmem_allocator_t *scratch, const live_object *live)
 {
     json_dumper_begin_object(json);
-    uverbs_json_number(json, "frame", live->shown.created_in);
-    uverbs_json_number(json, "index", live->shown.life);
-    uverbs_json_number(json, "handle", live->shown.handle);
+    uverbs_json_number(json, "frame", live->object->created_in);
+    uverbs_json_number(json, "index", live->object->life);
+    uverbs_json_number(json, "handle", live->object->handle);
     uverbs_json_number(json, "bytes", live->bytes);
-    uverbs_json_string(json, "text", verbs_object_text(scratch, &live->shown));
+    uverbs_json_string(json, "text", verbs_object_text(scratch, live->object));
     json_dumper_end_object(json);
 }
 
 static void dump(void *state, wmem_allocator_t *scratch, json_dumper *json)
 {
-    const object_report *report = state;
-    object_tally *const *rows = sorted_rows(report);
+    wmem_array_t *list = make_rows(state, scratch);
+    object_tally *const *rows = wmem_array_get_raw(list);
 
-    for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
+    for (unsigned i = 0; i < wmem_array_get_count(list); i++) {
         const object_tally *row = rows[i];
         uverbs_json_begin_origin(json, row->origin);
         uverbs_json_string(json, "device", row->device);
@@ -227,11 +259,11 @@ static void dump(void *state, wmem_allocator_t *scratch, json_dumper *json)
         uverbs_json_number(json, "peak", row->peak);
         uverbs_json_number(json, "peak_bytes", row->peak_bytes);
         uverbs_json_begin_array(json, "never_destroyed");
-        for (const GList *link = row->alive.head; link; link = link->next)
+        for (const GList *link = row->left.head; link; link = link->next)
             dump_leftover(json, scratch, link->data);
         json_dumper_end_array(json);
         json_dumper_end_object(json);
     }
 }
 
-const uverbs_part uverbs_objects = {"objects", create, packet, fill, dump};
+const uverbs_part uverbs_objects = {"objects", uverbs_new_kept_calls, packet, fill, dump};

@@ -11,13 +11,17 @@
 enum {
     DEVICES,
     CALLS,
+    SITES,
+    BUFFERS,
     ERRORS,
     OBJECTS,
+    LEAKS,
     PART_COUNT
 };
 
-static const uverbs_part *const all_parts[PART_COUNT] = {&uverbs_devices, &uverbs_calls,
-                                                         &uverbs_errors, &uverbs_objects};
+static const uverbs_part *const all_parts[PART_COUNT] = {
+    &uverbs_devices, &uverbs_calls,   &uverbs_sites, &uverbs_buffers,
+    &uverbs_errors,  &uverbs_objects, &uverbs_leaks};
 
 typedef struct {
     const char *name;
@@ -30,24 +34,33 @@ struct uverbs_roster {
     keymap *origins;
     uint64_t calls, lost, incomplete;
     uint32_t host_count, process_count;
-    bool recorder_filtered;
+    bool filtered, recorder_filtered;
     const uverbs_part *const *parts;
     unsigned part_count;
     void *states[PART_COUNT];
 };
 
-const char *uverbs_count_text(wmem_allocator_t *scope, uint64_t count, const char *one,
-                              const char *many)
+void *uverbs_new_kept_calls(wmem_allocator_t *scope)
 {
-    return wmem_strdup_printf(scope, "%" PRIu64 " %s", count, count == 1 ? one : many);
+    return wmem_array_new(scope, sizeof(kept_call));
+}
+
+void uverbs_keep_call(wmem_array_t *kept, const uverbs_origin *origin, uint32_t frame_number)
+{
+    wmem_array_append(kept, &(kept_call){origin, frame_number}, 1);
+}
+
+bool uverbs_roster_is_filtered(const uverbs_roster *roster)
+{
+    return roster->filtered;
 }
 
 const char *uverbs_roster_text(const uverbs_roster *roster, wmem_allocator_t *scope)
 {
-    return wmem_strdup_printf(
-        scope, "%s by %s on %s", uverbs_count_text(scope, roster->calls, "call", "calls"),
-        uverbs_count_text(scope, roster->process_count, "process", "processes"),
-        uverbs_count_text(scope, roster->host_count, "host", "hosts"));
+    return wmem_strdup_printf(scope, "%s by %s on %s",
+                              text_count(scope, roster->calls, "call", "calls"),
+                              text_count(scope, roster->process_count, "process", "processes"),
+                              text_count(scope, roster->host_count, "host", "hosts"));
 }
 
 bool uverbs_roster_has_gaps(const uverbs_roster *roster)
@@ -64,12 +77,17 @@ int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b)
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-static uverbs_roster *roster_new(wmem_allocator_t *scope, unsigned first, unsigned count)
+static uverbs_roster *roster_new(wmem_allocator_t *scope, bool filtered, unsigned first,
+                                 unsigned count)
 {
     uverbs_roster *roster = wmem_new(scope, uverbs_roster);
 
-    *roster = (uverbs_roster){scope, wmem_tree_new(scope), keymap_new(scope),
-                              .parts = &all_parts[first], .part_count = count};
+    *roster = (uverbs_roster){scope,
+                              wmem_tree_new(scope),
+                              keymap_new(scope),
+                              .filtered = filtered,
+                              .parts = &all_parts[first],
+                              .part_count = count};
     for (unsigned i = 0; i < count; i++)
         roster->states[i] = roster->parts[i]->create(scope);
     return roster;
@@ -135,8 +153,7 @@ static epan_bool note_losses(const void *key _U_, void *value, void *page)
 
     if (host->lost)
         report_line(page, "The recorder lost %s on %s, so this report may be incomplete.",
-                    uverbs_count_text(report_scope(page), host->lost, "record", "records"),
-                    host->name);
+                    text_count(report_scope(page), host->lost, "record", "records"), host->name);
     return false;
 }
 
@@ -144,14 +161,17 @@ static void fill(void *state, report_page *page)
 {
     const uverbs_roster *roster = state;
 
-    if (roster->process_count)
-        roster->parts[0]->fill(roster->states[0], roster, page);
-    else
+    /* The file has been closed. */
+    if (!file_analysis.frames)
+        return;
+    for (unsigned i = 0; roster->process_count && i < roster->part_count; i++)
+        roster->parts[i]->fill(roster->states[i], roster, page);
+    if (!roster->process_count)
         report_line(page, "No uverbs calls. Record some with: rdmadump -w FILE -- COMMAND");
     wmem_tree_foreach(roster->hosts, note_losses, page);
     if (roster->incomplete)
         report_line(page, "Cut short or malformed: %s.",
-                    uverbs_count_text(report_scope(page), roster->incomplete, "record", "records"));
+                    text_count(report_scope(page), roster->incomplete, "record", "records"));
     if (roster->recorder_filtered)
         report_line(page, "The recorder was told to leave out some calls.");
 }
@@ -219,29 +239,29 @@ static void print_json(void *state, FILE *out)
     wmem_destroy_allocator(scratch);
 }
 
-static void *create_devices(wmem_allocator_t *scope, bool filtered _U_)
+static void *create_devices(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, DEVICES, 1);
+    return roster_new(scope, filtered, DEVICES, 1);
 }
 
-static void *create_calls(wmem_allocator_t *scope, bool filtered _U_)
+static void *create_calls(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, CALLS, 1);
+    return roster_new(scope, filtered, CALLS, ERRORS - CALLS);
 }
 
-static void *create_errors(wmem_allocator_t *scope, bool filtered _U_)
+static void *create_errors(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, ERRORS, 1);
+    return roster_new(scope, filtered, ERRORS, 1);
 }
 
-static void *create_objects(wmem_allocator_t *scope, bool filtered _U_)
+static void *create_objects(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, OBJECTS, 1);
+    return roster_new(scope, filtered, OBJECTS, PART_COUNT - OBJECTS);
 }
 
-static void *create_json(wmem_allocator_t *scope, bool filtered _U_)
+static void *create_json(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, 0, PART_COUNT);
+    return roster_new(scope, filtered, 0, PART_COUNT);
 }
 
 void uverbs_reports_register(void)

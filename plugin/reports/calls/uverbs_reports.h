@@ -1,11 +1,13 @@
 /* The -z uverbs reports. Each is a part that keeps its own data for each host or process, and
- * shows it as text or as JSON. Parts copy what they keep: a window outlives the file.
+ * shows it as text or as JSON. A window outlives the file, so between frames parts keep only
+ * copies and frame numbers. They read the models while they fill or dump.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_STATS_UVERBS_H
-#define RDMASHARK_STATS_UVERBS_H
+#ifndef RDMASHARK_UVERBS_REPORTS_H
+#define RDMASHARK_UVERBS_REPORTS_H
 
+#include "base/text.h"
 #include "checks/calls/call_checks.h"
 #include "model/objects/verbs_text.h"
 #include "reports/report.h"
@@ -13,6 +15,9 @@
 #include <wsutil/json_dumper.h>
 
 #define VERBS_TAP "uverbs"
+
+#define NS_PER_US 1e3
+#define NS_PER_MS 1e6
 
 /* What that tap carries. */
 typedef struct {
@@ -42,7 +47,8 @@ typedef struct {
     void (*dump)(void *state, wmem_allocator_t *scratch, json_dumper *json); /* array elements */
 } uverbs_part;
 
-extern const uverbs_part uverbs_devices, uverbs_calls, uverbs_errors, uverbs_objects;
+extern const uverbs_part uverbs_devices, uverbs_calls, uverbs_errors, uverbs_objects, uverbs_sites,
+    uverbs_buffers, uverbs_leaks;
 extern const report_column uverbs_device_columns[], uverbs_call_columns[], uverbs_error_columns[],
     uverbs_object_columns[];
 
@@ -52,11 +58,19 @@ void uverbs_reports_register(void);
 const char *uverbs_roster_text(const uverbs_roster *roster, wmem_allocator_t *scope);
 /* Whether the capture may lack calls, from a filter or from lost records. */
 bool uverbs_roster_has_gaps(const uverbs_roster *roster);
+/* Whether the report was given a display filter. */
+bool uverbs_roster_is_filtered(const uverbs_roster *roster);
 /* Orders by host, then process. */
 int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b);
-/* "1 call", "2 calls". */
-const char *uverbs_count_text(wmem_allocator_t *scope, uint64_t count, const char *one,
-                              const char *many);
+
+/* The state of a part that needs only to know which calls passed the filter. */
+typedef struct {
+    const uverbs_origin *origin;
+    uint32_t frame_number;
+} kept_call;
+
+void *uverbs_new_kept_calls(wmem_allocator_t *scope);
+void uverbs_keep_call(wmem_array_t *kept, const uverbs_origin *origin, uint32_t frame_number);
 
 void uverbs_json_string(json_dumper *json, const char *key, const char *value); /* NULL: null */
 void uverbs_json_number(json_dumper *json, const char *key, uint64_t value);

@@ -1,4 +1,4 @@
-/* efa: its part of query_device, and its own methods.
+/* efa: its part of get_context and query_device, and its own methods.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -22,14 +22,25 @@ static const field_flag device_caps[] = {
 /* struct efa_ibv_ex_query_device_resp */
 static payload device = {24, "uverbs.efa", ROWS(
     {AT(0, 4), COMP_MASK},
-    {AT(4, 4), "Max send WRs", "max_sq_wr", AS_DEC},
-    {AT(8, 4), "Max receive WRs", "max_rq_wr", AS_DEC},
-    {AT(12, 2), "Max send SGEs", "max_sq_sge", AS_DEC},
-    {AT(14, 2), "Max receive SGEs", "max_rq_sge", AS_DEC},
+    {AT(4, 4), "Max send WRs", "max_sq_wr", AS_DEC, CALL(device.max_sq_wr)},
+    {AT(8, 4), "Max receive WRs", "max_rq_wr", AS_DEC, CALL(device.max_rq_wr)},
+    {AT(12, 2), "Max send SGEs", "max_sq_sge", AS_DEC, CALL(device.max_sq_sge)},
+    {AT(14, 2), "Max receive SGEs", "max_rq_sge", AS_DEC, CALL(device.max_rq_sge)},
     {AT(16, 4), "Max RDMA size", "max_rdma_size", AS_DEC},
     {AT(20, 4), "Capabilities", "device_caps", AS_FLAGS(device_caps)})};
 
+/* struct efa_ibv_alloc_ucontext_resp */
+static payload context = {24, "uverbs.efa.context", ROWS(
+    {AT(8, 2), "Sub-CQs in a CQ", "sub_cqs_per_cq", AS_DEC},
+    {AT(10, 2), "Max inline data", "inline_buf_size", AS_DEC, CALL(device.max_inline_data)},
+    {AT(12, 4), "Max size of a send queue", "max_llq_size", AS_DEC},
+    {AT(16, 2), "Max batch of sends", "max_tx_batch", AS_DEC},
+    {AT(18, 2), "Min send WRs", "min_sq_wr", AS_DEC},
+    {AT(20, 2), "Max inline data of a wide request", "inline_buf_size_ex", AS_DEC,
+        CALL(device.max_wide_inline_data)})};
+
 static const driver_part parts[] = {
+    {"get_context", .response = &context},
     {"query_device", .response = &device},
     {0},
 };

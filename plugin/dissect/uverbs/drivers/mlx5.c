@@ -164,8 +164,9 @@ static payload ah_created = {16, "uverbs.mlx5.ah", RESPONSE_LENGTH_AT(0), ROWS(
 static const driver_part parts[] = {
     {"get_context", &mlx5_context_request, &mlx5_context_response},
     {"query_device", NULL, &mlx5_device_response},
-    {"alloc_pd", NULL, STRUCT(4, {AT(0, 4), MLX5_PDN})},
-    {"create_cq", &create_cq, STRUCT(8, {AT(0, 4), "CQ number", "mlx5.cq.cqn", AS_DEC})},
+    {"alloc_pd", NULL, STRUCT(4, {AT(0, 4), MLX5_PDN, CALL(devx.number)})},
+    {"create_cq", &create_cq,
+        STRUCT(8, {AT(0, 4), "CQ number", "mlx5.cq.cqn", AS_DEC, CALL(devx.number)})},
     {"resize_cq",
         &(payload){16, "uverbs.mlx5.cq", ROWS(
             {AT(0, 8), BUFFER},

@@ -23,4 +23,10 @@ extern payload mlx5_devx_request, mlx5_devx_response;
 extern const value_string mlx5_opcodes[];
 void mlx5_devx_register(int proto);
 
+/* mlx5_objects.c: the commands that make and move objects */
+void mlx5_objects_register(int proto);
+/* Returns false for a command, or an answer, that has no rows. */
+bool mlx5_object_dissect(decoding *d, direction which, const field_span *span, proto_tree *tree);
+void mlx5_object_summarise(decoding *d);
+
 #endif

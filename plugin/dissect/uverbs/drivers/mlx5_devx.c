@@ -90,7 +90,7 @@ static const value_string capability_types[] = {
 
 /* clang-format off */
 static layout request_header = {"uverbs.mlx5.devx", ROWS(
-    {0, 16, "Opcode", "opcode", AS_HEX_ENUM(mlx5_opcodes), NOTE(devx_opcode)},
+    {0, 16, "Opcode", "opcode", AS_HEX_ENUM(mlx5_opcodes), CALL(devx.opcode)},
     {16, 16, "User context", "uid", AS_DEC})};
 
 static layout plain_request = {"uverbs.mlx5.devx", ROWS({48, 16, "Modifier", "op_mod", AS_HEX})};
@@ -99,15 +99,15 @@ static layout object_request = {"uverbs.mlx5.devx",
     ROWS({48, 16, "Object type", "obj_type", AS_HEX})};
 
 static layout capability_request = {"uverbs.mlx5.devx", ROWS(
-    {48, 16, "Modifier", "op_mod", AS_HEX, NOTE(devx_op_mod)},
+    {48, 16, "Modifier", "op_mod", AS_HEX, NOTE(devx.op_mod)},
     {48, 15, "Capability type", "cap_type", AS_HEX_ENUM(capability_types)},
     {63, 1, "Current, not maximum", "cap_current", AS_BOOL},
-    {64, 1, "Of another function", "other_function", AS_BOOL, NOTE(devx_other_function)},
+    {64, 1, "Of another function", "other_function", AS_BOOL, NOTE(devx.other_function)},
     {80, 16, "Function", "function_id", AS_DEC})};
 
 static layout response_header = {"uverbs.mlx5.devx", ROWS(
-    {0, 8, "Firmware status", "status", AS_HEX_ENUM(statuses), NOTE(devx_status)},
-    {32, 32, "Syndrome", "syndrome", AS_HEX, NOTE(devx_syndrome)})};
+    {0, 8, "Firmware status", "status", AS_HEX_ENUM(statuses), CALL(devx.status)},
+    {32, 32, "Syndrome", "syndrome", AS_HEX, CALL(devx.syndrome)})};
 /* clang-format on */
 
 /* Some of struct mlx5_ifc_cmd_hca_cap_bits */
@@ -152,6 +152,7 @@ void mlx5_devx_register(int proto)
                                &capability_request, &response_header};
     int *ett[] = {&ett_scheme};
 
+    mlx5_objects_register(proto);
     proto_register_subtree_array(ett, G_N_ELEMENTS(ett));
     for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
         layout_register(proto, layouts[i]);
@@ -181,23 +182,24 @@ static void dissect_request(decoding *d, const field_span *buffer, proto_tree *t
     const layout *rest = &plain_request;
 
     layout_dissect(&request_header, &span, tree, &d->summary);
-    if (!d->summary.devx_opcode.seen)
+    if (!d->summary.call.devx.opcode.seen)
         return;
 
-    uint32_t opcode = (uint32_t)d->summary.devx_opcode.number;
+    uint32_t opcode = (uint32_t)d->summary.call.devx.opcode.number;
     d->summary.call.firmware_query = opcode == QUERY_HCA_CAP;
     if (opcode == QUERY_HCA_CAP)
         rest = &capability_request;
     else if (opcode >= CREATE_GENERAL_OBJECT && opcode <= DESTROY_GENERAL_OBJECT)
         rest = &object_request;
     layout_dissect(rest, &span, tree, &d->summary);
-    info_add(d, "%s", val_to_str(d->pinfo->pool, opcode, mlx5_opcodes, "opcode=0x%x"));
+    d->summary.call.devx.command = val_to_str(d->pinfo->pool, opcode, mlx5_opcodes, "opcode=0x%x");
+    info_add(d, "%s", d->summary.call.devx.command);
 
-    uint32_t op_mod = (uint32_t)d->summary.devx_op_mod.number;
-    if (d->summary.devx_op_mod.seen)
+    uint32_t op_mod = (uint32_t)d->summary.devx.op_mod.number;
+    if (d->summary.devx.op_mod.seen)
         info_add(d, "%s %s", val_to_str(d->pinfo->pool, op_mod / 2, capability_types, "type=0x%x"),
                  op_mod % 2 == CURRENT ? "current" : "maximum");
-    if (opcode != QUERY_HCA_CAP) {
+    if (opcode != QUERY_HCA_CAP && !mlx5_object_dissect(d, REQUEST, &span, tree)) {
         field_span body = span_from(&span, HEADER_SIZE);
         add_undecoded(tree, &body);
     }
@@ -267,26 +269,28 @@ static void dissect_response(decoding *d, const field_span *buffer, proto_tree *
     field_span span = big_endian(buffer);
     field_span body = span_from(&span, HEADER_SIZE);
     field_span caps = span_from(&span, CAPABILITIES_AT);
-    uint64_t op_mod = summary->devx_op_mod.number;
+    uint64_t op_mod = summary->devx.op_mod.number;
 
     layout_dissect(&response_header, &span, tree, &d->summary);
-    if (summary->devx_status.number)
+    d->summary.call.devx.status_name =
+        try_val_to_str((uint32_t)summary->call.devx.status.number, statuses);
+    if (summary->call.devx.status.number)
         info_add(d, "%s",
-                 val_to_str(d->pinfo->pool, (uint32_t)summary->devx_status.number, statuses,
+                 val_to_str(d->pinfo->pool, (uint32_t)summary->call.devx.status.number, statuses,
                             "status=0x%x"));
-    if (summary->devx_status.number && summary->devx_syndrome.seen)
-        info_add(d, "syndrome=0x%" PRIx64, summary->devx_syndrome.number);
+    if (summary->call.devx.status.number && summary->call.devx.syndrome.seen)
+        info_add(d, "syndrome=0x%" PRIx64, summary->call.devx.syndrome.number);
     /* After a failure the rest is not an answer. */
-    if (summary->devx_status.number || !call_succeeded(d))
+    if (summary->call.devx.status.number || !call_succeeded(d))
         return;
 
     bool own_caps =
-        summary->devx_other_function.seen && !summary->devx_other_function.number && !span.redacted;
+        summary->devx.other_function.seen && !summary->devx.other_function.number && !span.redacted;
     if (own_caps && op_mod / 2 == CAP_GENERAL)
         dissect_general(d, op_mod % 2, &caps, tree);
     else if (own_caps && op_mod / 2 == CAP_ODP)
         dissect_odp(d, op_mod % 2, &caps, tree);
-    else
+    else if (!mlx5_object_dissect(d, RESPONSE, &span, tree))
         add_undecoded(tree, &body);
 }
 

@@ -80,6 +80,8 @@ static const field_flag port_flags[] = {
 };
 
 #define HANDLE "Handle", "mlx5.handle", AS_DEC
+#define OBJECT_HANDLE HANDLE, CALL(handle[VERBS_DEVX])
+#define UMEM_HANDLE HANDLE, CALL(handle[VERBS_UMEM])
 #define FD "Descriptor", "mlx5.fd", AS_SIGNED
 #define FLAGS "Flags", "mlx5.method_flags", AS_HEX
 #define MMAP_OFFSET "Offset to map", "mlx5.mmap_offset", AS_HEX
@@ -185,38 +187,42 @@ const method mlx5_methods[] = {
         {0x1003, "DEVX_SUBSCRIBE_EVENT_FD_NUM",
             IN(4, "Descriptor to signal", "mlx5.devx.eventfd", AS_SIGNED)},
         {0x1004, "DEVX_SUBSCRIBE_EVENT_COOKIE", IN(8, "Cookie", "mlx5.devx.cookie", AS_HEX)})},
-    {DEVX_OBJ, 0x1000, "DEVX_OBJ_CREATE", VERB("mlx5_devx_obj_create"), ATTRIBUTES(
-        {0x1000, "DEVX_OBJ_CREATE_HANDLE", NEW(HANDLE)},
+    {DEVX_OBJ, 0x1000, "DEVX_OBJ_CREATE", CREATES("mlx5_devx_obj_create", VERBS_DEVX),
+        .derive = mlx5_object_summarise, ATTRIBUTES(
+        {0x1000, "DEVX_OBJ_CREATE_HANDLE", NEW(OBJECT_HANDLE)},
         {0x1001, "DEVX_OBJ_CREATE_CMD_IN", CMD_IN},
         {0x1002, "DEVX_OBJ_CREATE_CMD_OUT", CMD_OUT})},
-    {DEVX_OBJ, 0x1001, "DEVX_OBJ_DESTROY", VERB("mlx5_devx_obj_destroy"),
-        ATTRIBUTES({0x1000, "DEVX_OBJ_DESTROY_HANDLE", IN(4, HANDLE)})},
-    {DEVX_OBJ, 0x1002, "DEVX_OBJ_MODIFY", VERB("mlx5_devx_obj_modify"), ATTRIBUTES(
-        {0x1000, "DEVX_OBJ_MODIFY_HANDLE", IN(4, HANDLE)},
+    {DEVX_OBJ, 0x1001, "DEVX_OBJ_DESTROY", DESTROYS("mlx5_devx_obj_destroy", VERBS_DEVX),
+        ATTRIBUTES({0x1000, "DEVX_OBJ_DESTROY_HANDLE", IN(4, OBJECT_HANDLE)})},
+    {DEVX_OBJ, 0x1002, "DEVX_OBJ_MODIFY", VERB("mlx5_devx_obj_modify"),
+        .derive = mlx5_object_summarise, ATTRIBUTES(
+        {0x1000, "DEVX_OBJ_MODIFY_HANDLE", IN(4, OBJECT_HANDLE)},
         {0x1001, "DEVX_OBJ_MODIFY_CMD_IN", CMD_IN},
         {0x1002, "DEVX_OBJ_MODIFY_CMD_OUT", CMD_OUT})},
-    {DEVX_OBJ, 0x1003, "DEVX_OBJ_QUERY", VERB("mlx5_devx_obj_query"), ATTRIBUTES(
-        {0x1000, "DEVX_OBJ_QUERY_HANDLE", IN(4, HANDLE)},
+    {DEVX_OBJ, 0x1003, "DEVX_OBJ_QUERY", VERB("mlx5_devx_obj_query"),
+        .derive = mlx5_object_summarise, ATTRIBUTES(
+        {0x1000, "DEVX_OBJ_QUERY_HANDLE", IN(4, OBJECT_HANDLE)},
         {0x1001, "DEVX_OBJ_QUERY_CMD_IN", CMD_IN},
         {0x1002, "DEVX_OBJ_QUERY_CMD_OUT", CMD_OUT})},
     {DEVX_OBJ, 0x1004, "DEVX_OBJ_ASYNC_QUERY", VERB("mlx5_devx_obj_query_async"), ATTRIBUTES(
-        {0x1000, "DEVX_OBJ_QUERY_ASYNC_HANDLE", IN(4, HANDLE)},
+        {0x1000, "DEVX_OBJ_QUERY_ASYNC_HANDLE", IN(4, OBJECT_HANDLE)},
         {0x1001, "DEVX_OBJ_QUERY_ASYNC_CMD_IN", CMD_IN},
         {0x1002, "DEVX_OBJ_QUERY_ASYNC_FD", IN(4, FD)},
         {0x1003, "DEVX_OBJ_QUERY_ASYNC_WR_ID", IN(8, "Request ID", "mlx5.devx.wr_id", AS_HEX)},
         {0x1004, "DEVX_OBJ_QUERY_ASYNC_OUT_LEN",
             IN(2, "Answer's length", "mlx5.devx.out_len", AS_DEC)})},
-    {DEVX_UMEM, 0x1000, "DEVX_UMEM_REG", VERB("mlx5_devx_umem_reg"), ATTRIBUTES(
-        {0x1000, "DEVX_UMEM_REG_HANDLE", NEW(HANDLE)},
-        {0x1001, "DEVX_UMEM_REG_ADDR", IN(8, "Address", "mlx5.umem.addr", AS_HEX)},
-        {0x1002, "DEVX_UMEM_REG_LEN", IN(8, "Length", "mlx5.umem.len", AS_DEC)},
+    {DEVX_UMEM, 0x1000, "DEVX_UMEM_REG", CREATES("mlx5_devx_umem_reg", VERBS_UMEM), ATTRIBUTES(
+        {0x1000, "DEVX_UMEM_REG_HANDLE", NEW(UMEM_HANDLE)},
+        {0x1001, "DEVX_UMEM_REG_ADDR", IN(8, "Address", "mlx5.umem.addr", AS_HEX, CALL(mr.start))},
+        {0x1002, "DEVX_UMEM_REG_LEN", IN(8, "Length", "mlx5.umem.len", AS_DEC, CALL(mr.length))},
         {0x1003, "DEVX_UMEM_REG_ACCESS",
-            IN(4, "Access", "mlx5.umem.access", AS_FLAGS(verbs_access_flags))},
-        {0x1004, "DEVX_UMEM_REG_OUT_ID", OUT(4, "ID", "mlx5.umem.id", AS_DEC)},
+            IN(4, "Access", "mlx5.umem.access", AS_FLAGS(verbs_access_flags),
+                CALL(mr.access_flags))},
+        {0x1004, "DEVX_UMEM_REG_OUT_ID", OUT(4, "ID", "mlx5.umem.id", AS_DEC, CALL(devx.number))},
         {0x1005, "DEVX_UMEM_REG_PGSZ_BITMAP", IN(8, "Page sizes", "mlx5.umem.pgsz_bitmap", AS_HEX)},
-        {0x1006, "DEVX_UMEM_REG_DMABUF_FD", IN(4, FD)})},
-    {DEVX_UMEM, 0x1001, "DEVX_UMEM_DEREG", VERB("mlx5_devx_umem_dereg"),
-        ATTRIBUTES({0x1000, "DEVX_UMEM_DEREG_HANDLE", IN(4, HANDLE)})},
+        {0x1006, "DEVX_UMEM_REG_DMABUF_FD", IN(4, FD, CALL(mr.fd))})},
+    {DEVX_UMEM, 0x1001, "DEVX_UMEM_DEREG", DESTROYS("mlx5_devx_umem_dereg", VERBS_UMEM),
+        ATTRIBUTES({0x1000, "DEVX_UMEM_DEREG_HANDLE", IN(4, UMEM_HANDLE)})},
     {DEVX_ASYNC_CMD_FD, 0x1000, "DEVX_ASYNC_CMD_FD_ALLOC", VERB("mlx5_devx_create_cmd_comp"),
         ATTRIBUTES({0x1000, "DEVX_ASYNC_CMD_FD_ALLOC_HANDLE", NEW(FD)})},
     {DEVX_ASYNC_EVENT_FD, 0x1000, "DEVX_ASYNC_EVENT_FD_ALLOC",
