@@ -8,6 +8,14 @@
  */
 #include "diagnosis.h"
 
+#include "abi/signals.h"
+
+/* The recorder looks at its processes several times in this long, and stamps an end when it sees
+ * it. */
+#define EXIT_LATENESS (SECONDS(1) / 10)
+/* What launchers send to the ranks that are left, once one has failed. */
+#define LAUNCHER_SIGNAL "SIGTERM"
+
 /* Processes that connections link, however indirectly, are one job. */
 typedef struct member {
     struct member *leader; /* leads to the one that stands for the job */
@@ -74,7 +82,9 @@ static departure departure_of(const inquiry *in, const recorded_qp *qp)
     bool by_call = frame == qp_ending_of(in->model, peer).in;
     /* A peer that made a call while the retries were well under way was there at the first try. An
      * exit is no such proof: a process loses its QPs before it is seen to have ended. */
-    if (gap.bounded && gap.most < (by_call && qp->failure ? retry_time(qp) / 2 : 0))
+    if (gap.bounded && gap.most < (!by_call      ? -EXIT_LATENESS
+                                   : qp->failure ? retry_time(qp) / 2
+                                                 : 0))
         return PEER_STAYED;
     return gap_is_positive(gap) ? PEER_HAD_GONE : PEER_MAY_HAVE_GONE;
 }
@@ -126,6 +136,15 @@ static time_gap gap_between(const inquiry *in, const member *from, const member 
                       qp_moment(to->any_qp, to->went_in));
 }
 
+static bool surely_went_before(const inquiry *in, const member *first, const member *other)
+{
+    const process_state *state = qp_process_state(in->model, other->any_qp);
+    time_gap gap = gap_between(in, first, other);
+
+    return gap.bounded &&
+           gap.least >= (state && state->exit_in == other->went_in ? EXIT_LATENESS : 0);
+}
+
 /* Of the processes that were missed, or that failed with no failed request of their own. */
 static void find_first_to_go(const tracer *t)
 {
@@ -133,7 +152,8 @@ static void find_first_to_go(const tracer *t)
         member *one = t->members->pdata[i], *job = job_of(one);
         const process_state *state = qp_process_state(t->in->model, one->any_qp);
 
-        if (!one->missed && !one->first_trouble && state && process_failed(state))
+        if (!one->missed && !one->first_trouble && state && process_failed(state) &&
+            g_strcmp0(signal_name(state->exit.signal.number), LAUNCHER_SIGNAL) != 0)
             one->went_in = state->exit_in;
         if (!one->went_in)
             continue;
@@ -145,8 +165,8 @@ static void find_first_to_go(const tracer *t)
     for (unsigned i = 0; i < t->members->len; i++) {
         member *one = t->members->pdata[i], *job = job_of(one);
 
-        if (one->went_in && one != job->first &&
-            !gap_is_positive(gap_between(t->in, job->first, one)) && job->rivals++ == 0)
+        if (one->went_in && one != job->first && !surely_went_before(t->in, job->first, one) &&
+            job->rivals++ == 0)
             job->rival = one;
     }
 }
@@ -208,7 +228,9 @@ static finding *raise_departure(const tracer *t, member *job)
             say_process(in, "first", first->any_qp), say_going(in, first->any_qp, first->went_in));
     if (job->rivals)
         finding_append(
-            found, " The hosts' clocks cannot tell whether that process went first, or %s%s.",
+            found,
+            " The times are too close, for how well the clocks are known, to tell whether that "
+            "process went first, or %s%s.",
             say_process(in, "rival", job->rival->any_qp),
             job->rivals > 1 ? say(in, ", or one of " V_MORE_RIVALS " more", job->rivals - 1) : "");
     found->count = 0;
@@ -231,13 +253,15 @@ static const char *say_doubt(const inquiry *in, const recorded_qp *qp)
     }
 
     time_gap gap = gap_to_symptom(in, peer, gone_in(in, peer), qp);
-    return say(in, "The peer may have gone first: %s %s, but %s.", say_process(in, "peer", peer),
-               say_going(in, peer, gone_in(in, peer)),
-               gap.bounded ? say(in,
-                                 "the hosts' clocks are known only to within %s of each other, "
-                                 "which cannot tell the order",
-                                 say_duration(in, "clock_uncertainty", gap.most - gap.least))
-                           : "nothing shows how far the clocks are apart");
+    const char *why = "an end is recorded a little late";
+
+    if (!gap.bounded)
+        why = "nothing shows how far the clocks are apart";
+    else if (gap.least < gap.most)
+        why = say(in, "the difference of the hosts' clocks is known only to within %s",
+                  say_duration(in, "clock_uncertainty", gap.most - gap.least));
+    return say(in, "The peer may have gone first: %s %s at about that time, and %s.",
+               say_process(in, "peer", peer), say_going(in, peer, gone_in(in, peer)), why);
 }
 
 /* The failure that led to this QP's, or NULL. */

@@ -6,6 +6,7 @@
 
 /* Two clocks that nothing corrects part by up to about 100 µs in a second. */
 #define DRIFT_DIVISOR 10000
+#define NS_PER_US 1000
 /* A greater difference, of about a year, is damage to the file. Sums of these cannot overflow. */
 #define MAX_OFFSET SECONDS(1 << 25)
 
@@ -30,6 +31,7 @@ typedef struct host_clock {
 struct host_clocks {
     wmem_allocator_t *scope;
     const frame_log *frames;
+    const host_state_model *states;
     keymap *by_host;    /* host: host_clock */
     keymap *neighbours; /* host, host: neighbour */
     GPtrArray *all;     /* of host_clock; only while they are compared */
@@ -109,7 +111,8 @@ host_clocks *clocks_compare(const qp_model *model, const recorded_qp *const *pee
     host_clocks *clocks = wmem_new(scope, host_clocks);
     g_autoptr(GPtrArray) all = g_ptr_array_new();
 
-    *clocks = (host_clocks){scope, frames, keymap_new(scope), keymap_new(scope), all};
+    *clocks =
+        (host_clocks){scope, frames, model->states, keymap_new(scope), keymap_new(scope), all};
     for (unsigned i = 0; i < qps_count(model); i++) {
         const recorded_qp *qp = qps_at(model, i), *peer = peers[i];
 
@@ -126,7 +129,7 @@ host_clocks *clocks_compare(const qp_model *model, const recorded_qp *const *pee
     return clocks;
 }
 
-time_gap clocks_gap(const host_clocks *clocks, moment from, moment to)
+static time_gap gap_by_connections(const host_clocks *clocks, moment from, moment to)
 {
     int64_t start = frame_log_time(clocks->frames, from.in);
     int64_t shown = frame_log_time(clocks->frames, to.in) - start;
@@ -150,4 +153,30 @@ time_gap clocks_gap(const host_clocks *clocks, moment from, moment to)
     int64_t slack = drift(a->offset.at, start) + drift(b->offset.at, start);
     return (time_gap){shown, true, shown - (b->offset.most - a->offset.least) - slack,
                       shown - (b->offset.least - a->offset.most) + slack};
+}
+
+/* The most that the host's kernel says its clock can be off; -1 unless it is synchronised. */
+static int64_t clock_error(const host_clocks *clocks, const verbs_host *host)
+{
+    const host_state *state = host_state_of(clocks->states, host->name);
+
+    if (!state || !state->facts.clock_error.seen || state->facts.clock_error.number > UINT32_MAX)
+        return -1;
+    return (int64_t)state->facts.clock_error.number * NS_PER_US;
+}
+
+time_gap clocks_gap(const host_clocks *clocks, moment from, moment to)
+{
+    time_gap gap = gap_by_connections(clocks, from, to);
+    int64_t a = clock_error(clocks, from.host), b = clock_error(clocks, to.host);
+    time_gap synchronised = {gap.shown, true, gap.shown - a - b, gap.shown + a + b};
+
+    if (a < 0 || b < 0)
+        return gap;
+    if (gap.bounded) {
+        synchronised.least = MAX(synchronised.least, gap.least);
+        synchronised.most = MIN(synchronised.most, gap.most);
+    }
+    /* Hosts may each be in step with a time server, and their servers not with each other. */
+    return synchronised.least <= synchronised.most ? synchronised : gap;
 }

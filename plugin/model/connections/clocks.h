@@ -1,7 +1,8 @@
 /* How far the hosts' clocks can be apart, as the capture itself shows it.
  *
  * A QP can be connected only to one that exists. So each connection between two hosts bounds the
- * difference of their clocks from both sides, whether or not the hosts keep time together.
+ * difference of their clocks from both sides, whether or not the hosts keep time together. Where
+ * both kernels say that they do, their own estimate of the error narrows that.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
