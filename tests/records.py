@@ -16,8 +16,19 @@ HEADER_FORMAT = "BBHIHHIIIiiqQQQQQ"
 SECTION_FORMAT = "HHIII"
 UNFINISHED, REDACTED, FILTERED, CONTINUED = 1, 2, 4, 8
 
-Kind = IntEnum("Kind", "IOCTL WRITE CM ASYNC_EVENT OPEN CLOSE LOST UMAD_SEND UMAD_RECV")
-Tag = IntEnum("Tag", "HOST DEVICE PROGRAM REQUEST REQUEST_AFTER INPUT OUTPUT MAD MEMLOCK PORT")
+CALL_KINDS = "IOCTL WRITE CM ASYNC_EVENT OPEN CLOSE LOST UMAD_SEND UMAD_RECV"
+LIBRARY_KINDS = "COMPLETION REFUSED_POST REFUSED_CALL"
+HOST_KINDS = "SYSTEM ADAPTER PORT_STATE PORT_EVENT LIVE_QP PROCESS EXIT"
+Kind = IntEnum(
+    "Kind",
+    {name: number for number, name in enumerate(f"{CALL_KINDS} {LIBRARY_KINDS}".split(), 1)}
+    | {name: number for number, name in enumerate(HOST_KINDS.split(), 16)},
+)
+Tag = IntEnum(
+    "Tag",
+    "HOST DEVICE PROGRAM REQUEST REQUEST_AFTER INPUT OUTPUT MAD MEMLOCK PORT "
+    "WC WORK_REQUEST ASKED WATCHED CALLER FACTS GID PKEYS COUNTERS",
+)
 
 
 @dataclass
@@ -57,6 +68,8 @@ class Record:
     def pack(self) -> bytes:
         """The whole frame."""
         name = b"umad" if self.kind in (Kind.UMAD_SEND, Kind.UMAD_RECV) else b"uverbs"
+        if Kind.SYSTEM <= self.kind <= Kind.EXIT:
+            name = b"rdmahost"
         body = b"".join(section.pack(self.order) for section in self.sections)
         size = struct.calcsize("<" + HEADER_FORMAT)
         head = struct.pack(
