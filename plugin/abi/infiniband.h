@@ -39,6 +39,24 @@
     X(MTU_2048, 4, "2048")                                                                         \
     X(MTU_4096, 5, "4096")
 
+/* SMInfo:SMState */
+#define IB_SM_STATES(X)                                                                            \
+    X(SM_NOT_ACTIVE, 0, "Not active")                                                              \
+    X(SM_DISCOVERING, 1, "Discovering")                                                            \
+    X(SM_STANDBY, 2, "Standby")                                                                    \
+    X(SM_MASTER, 3, "Master")
+
+/* The upper byte of the status of the subnet administrator's answer */
+#define IB_SA_STATUSES(X)                                                                          \
+    X(SA_NO_RESOURCES, 1, "the SA is out of resources")                                            \
+    X(SA_INVALID_REQUEST, 2, "invalid request")                                                    \
+    X(SA_NO_RECORDS, 3, "no records")                                                              \
+    X(SA_TOO_MANY_RECORDS, 4, "too many records")                                                  \
+    X(SA_INVALID_GID, 5, "invalid GID")                                                            \
+    X(SA_TOO_FEW_COMPONENTS, 6, "too few components")                                              \
+    X(SA_DENIED, 7, "request denied")                                                              \
+    X(SA_OTHER_PRIORITY, 8, "another priority is suggested")
+
 /* PathRecord:Rate (15.2.5.16), and the verbs' enum ib_rate */
 #define IB_RATES(X)                                                                                \
     X(RATE_2_5_GBPS, 2, "2.5 Gb/s")                                                                \

@@ -16,6 +16,8 @@ const value_string ib_port_state_names[] = {{0, "NoChange"}, IB_PORT_STATES(NAME
 const value_string ib_phys_state_names[] = {
     {0, "NoChange"}, IB_PHYSICAL_STATES(NAME_ROW) {0, NULL}};
 const value_string ib_mtu_names[] = {IB_MTUS(NAME_ROW) {0, NULL}};
+const value_string ib_sm_state_names[] = {IB_SM_STATES(NAME_ROW) {0, NULL}};
+const value_string ib_sa_status_names[] = {IB_SA_STATUSES(NAME_ROW) {0, NULL}};
 const value_string ib_rate_names[] = {IB_RATES(NAME_ROW) {0, NULL}};
 
 const value_string verbs_port_state_names[] = {

@@ -16,6 +16,7 @@ extern const value_string linux_errno_names[];
 /* As MADs have them, where the state 0 is NoChange. */
 extern const value_string ib_port_state_names[], ib_phys_state_names[];
 extern const value_string ib_mtu_names[], ib_rate_names[];
+extern const value_string ib_sm_state_names[], ib_sa_status_names[];
 
 /* As the verbs have them. */
 extern const value_string verbs_port_state_names[], verbs_rate_names[], verbs_link_layer_names[],

@@ -60,6 +60,7 @@ typedef struct finding {
     finding_severity severity; /* the kind's, unless a check has lowered it */
     uint32_t frame;            /* the one that shows it best */
     uint64_t count;            /* how often it happened */
+    double weight;             /* among those of one severity and kind, the heavier comes first */
     const char *text;          /* whole sentences, without the place or the advice */
     const char *advice;        /* the kind's, unless a check knows better */
     known_number stream;       /* the connection that it is about */

@@ -52,7 +52,9 @@ static int compare_findings(const void *left, const void *right, void *unused _U
 
     if (a->severity != b->severity)
         return COMPARE(b->severity, a->severity);
-    return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->frame, b->frame);
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->frame, b->frame);
 }
 
 /* Sorts the finding's frames, drops those that are there twice, and makes each show it. */

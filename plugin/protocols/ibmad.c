@@ -6,6 +6,7 @@
 #include "ibmad.h"
 
 #include "checks/fabric/fabric_checks.h"
+#include "checks/fabric/thresholds.h"
 #include "model/fabric/fabric_update.h"
 #include "model/fabric/name_map.h"
 #include "model/fabric/rmpp.h"
@@ -129,10 +130,14 @@ void ibmad_register(void)
     mad_tree_register();
     umad_register();
 
+    module_t *preferences = prefs_register_protocol(proto_ibmad, NULL);
     prefs_register_filename_preference(
-        prefs_register_protocol(proto_ibmad, NULL), "node_name_map", "Node name map",
+        preferences, "node_name_map", "Node name map",
         "A file of GUIDs and names, as infiniband-diags takes with --node-name-map", &name_map_path,
         false);
+    for (threshold *line = thresholds; line < thresholds + THRESHOLD_COUNT; line++)
+        prefs_register_uint_preference(preferences, line->name, line->title, line->description, 10,
+                                       &line->value);
     register_init_routine(open_file);
     register_cleanup_routine(close_file);
 

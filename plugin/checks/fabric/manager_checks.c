@@ -4,6 +4,8 @@
  */
 #include "fabric_checks.h"
 
+#include "model/fabric/managers.h"
+
 #include <inttypes.h>
 
 void check_managers(fabric_checks *checks, const fabric_change *change)
@@ -21,10 +23,10 @@ void check_managers(fabric_checks *checks, const fabric_change *change)
         keymap_put(
             checks->rival_masters, key,
             fabric_raise_at(
-                checks, FINDING_MULTIPLE_MASTERS, ABOUT_PAIR, end_at_node(update->node),
-                end_at_node(change->node),
+                checks, FINDING_MULTIPLE_MASTERS, ABOUT_PAIR,
+                end_at_node(update->subnet->managers->master->node), end_at_node(change->node),
                 "the subnet managers at ports " VALUE_TEXT(
                     "guid", "0x%016" PRIx64) " and " VALUE_TEXT("other_guid",
                                                                 "0x%016" PRIx64) " are both master",
-                update->mad->values->sm.guid.number, change->guid));
+                update->subnet->managers->master->guid, change->guid));
 }

@@ -144,17 +144,6 @@ const char *status_text(wmem_allocator_t *scope, unsigned mgmt_class, unsigned s
         {7, "invalid value in the attribute or its modifier"},
         {0, NULL},
     };
-    static const value_string sa_errors[] = {
-        {SA_NO_RESOURCES, "the SA is out of resources"},
-        {SA_INVALID_REQUEST, "invalid request"},
-        {SA_NO_RECORDS, "no records"},
-        {SA_TOO_MANY_RECORDS, "too many records"},
-        {SA_INVALID_GID, "invalid GID"},
-        {SA_TOO_FEW_COMPONENTS, "too few components"},
-        {SA_DENIED, "request denied"},
-        {SA_OTHER_PRIORITY, "another priority is suggested"},
-        {0, NULL},
-    };
     static const value_string none[] = {{0, NULL}};
     wmem_strbuf_t *text = wmem_strbuf_new(scope, "");
     unsigned invalid = status >> 2 & 7;
@@ -171,7 +160,7 @@ const char *status_text(wmem_allocator_t *scope, unsigned mgmt_class, unsigned s
     if (status >> 8)
         wmem_strbuf_append_printf(text, ", %s",
                                   val_to_str(scope, status >> 8,
-                                             mgmt_class == CLASS_SA ? sa_errors : none,
+                                             mgmt_class == CLASS_SA ? ib_sa_status_names : none,
                                              "unknown class-specific code %u"));
     return status ? wmem_strbuf_get_str(text) + 2 : "success";
 }

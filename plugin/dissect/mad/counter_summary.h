@@ -37,22 +37,32 @@ typedef enum {
 
 /* Performance management's ClassPortInfo: which of the optional counters the node has. */
 typedef struct {
-    field_value xmit_wait, rs_fec, additional_counters;
+    field_value xmit_wait, additional_counters;
 } perf_class_values;
 
-/* PortCounters or PortCountersExtended. In a Set, the selects say which counters to clear. */
+/* PortCounters or PortCountersExtended */
 typedef struct {
-    field_value port, select, select2, errors[ERROR_COUNTERS], xmit_data, xmit_packets, xmit_wait;
+    field_value port, errors[ERROR_COUNTERS], xmit_packets, xmit_wait;
 } counter_values;
 
-/* PortExtendedSpeedsCounters. The last three count only under Reed-Solomon FEC. */
+/* PortExtendedSpeedsCounters */
 typedef struct {
     field_value corrected_lanes, uncorrectable_lanes; /* MAX_LANES counters of 32 bits each */
-    field_value corrected_blocks, uncorrectable_blocks, corrected_symbols;
+    field_value uncorrectable_blocks;                 /* only under Reed-Solomon FEC */
 } fec_values;
 
 typedef struct {
     field_value discards[DISCARD_REASONS];
 } discard_values;
+
+/* One number of a kept array, whose numbers have `size` bytes each. */
+static inline uint32_t array_item(const field_value *array, size_t size, size_t index)
+{
+    uint32_t value = 0;
+
+    for (size_t i = 0; i < size; i++)
+        value = value << 8 | array->bytes[index * size + i];
+    return value;
+}
 
 #endif

@@ -179,7 +179,7 @@ typedef struct {
 typedef struct {
     field_value mgmt_class, method, status, tid, attr_id, attr_mod;
     field_value hop_pointer, hop_count, dr_slid, dr_dlid;
-    field_value component_mask; /* the fields that count in a request to the administrator */
+    field_value record_words, component_mask; /* of the administrator's header */
 } header_values;
 
 typedef struct {

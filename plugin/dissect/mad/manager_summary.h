@@ -5,7 +5,7 @@
 #ifndef RDMASHARK_MANAGER_SUMMARY_H
 #define RDMASHARK_MANAGER_SUMMARY_H
 
-#include "base/fields.h"
+#include "base/number_names.h"
 
 #define PKEYS_IN_BLOCK 32
 /* The rest of a P_Key names the partition, and is 0 in an empty entry. */
@@ -13,10 +13,7 @@
 #define PKEY_PARTITION 0x7fffU
 
 enum sm_state {
-    SM_NOT_ACTIVE,
-    SM_DISCOVERING,
-    SM_STANDBY,
-    SM_MASTER
+    IB_SM_STATES(ABI_ENUMERATOR)
 };
 
 enum trap_number {
@@ -30,16 +27,8 @@ enum trap_number {
     TRAP_SWITCH_BAD_P_KEY = 259,
 };
 
-/* The upper byte of the status of the administrator's answer. */
 enum sa_status {
-    SA_NO_RESOURCES = 1,
-    SA_INVALID_REQUEST,
-    SA_NO_RECORDS,
-    SA_TOO_MANY_RECORDS,
-    SA_INVALID_GID,
-    SA_TOO_FEW_COMPONENTS,
-    SA_DENIED,
-    SA_OTHER_PRIORITY,
+    IB_SA_STATUSES(ABI_ENUMERATOR)
 };
 
 /* How a request's MTU or rate is to be compared. */

@@ -56,20 +56,12 @@ static const field_row switch_info_rows[] = {
     END_OF_ROWS,
 };
 
-static const value_string sm_states[] = {
-    {SM_NOT_ACTIVE, "Not active"},
-    {SM_DISCOVERING, "Discovering"},
-    {SM_STANDBY, "Standby"},
-    {SM_MASTER, "Master"},
-    {0, NULL},
-};
-
 const field_row sm_info_rows[] = {
     {0, 64, "GUID", "guid", AS_HEX, KEEP(sm_values, guid)},
     {64, 64, "SM_Key", "sm_key", AS_HEX, .secret = true},
     {128, 32, "ActCount", "act_count", AS_DEC, KEEP(sm_values, activity)},
     {160, 4, "Priority", "priority", AS_DEC, KEEP(sm_values, priority)},
-    {164, 4, "SMState", "sm_state", AS_ENUM(sm_states), KEEP(sm_values, state)},
+    {164, 4, "SMState", "sm_state", AS_ENUM(ib_sm_state_names), KEEP(sm_values, state)},
     END_OF_ROWS,
 };
 
@@ -98,6 +90,6 @@ void explain_sm_info(mad_decoder *decoder, const field_span *span _U_, proto_tre
     if (info->state.seen)
         decoder->remark = wmem_strdup_printf(
             scope, "%s, 0x%016" PRIx64,
-            val_to_str(scope, (uint32_t)info->state.number, sm_states, "Unknown state %u"),
+            val_to_str(scope, (uint32_t)info->state.number, ib_sm_state_names, "Unknown state %u"),
             info->guid.number);
 }

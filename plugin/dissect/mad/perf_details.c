@@ -85,11 +85,11 @@ static const field_row fec_rows[] = {
     {736, 32, "FECUncorrectableBlockCounter", "fec_uncorrectable_block_counter", EACH_LANE,
      KEEP(fec_values, uncorrectable_lanes), .blurb = "Reserved under Reed-Solomon FEC"},
     {1120, 32, "PortFECCorrectableBlockCounter", "port_fec_correctable_block_counter", AS_DEC,
-     KEEP(fec_values, corrected_blocks), .blurb = "Only under Reed-Solomon FEC"},
+     .blurb = "Only under Reed-Solomon FEC"},
     {1152, 32, "PortFECUncorrectableBlockCounter", "port_fec_uncorrectable_block_counter", AS_DEC,
      KEEP(fec_values, uncorrectable_blocks), .blurb = "Only under Reed-Solomon FEC"},
     {1184, 32, "PortFECCorrectedSymbolCounter", "port_fec_corrected_symbol_counter", AS_DEC,
-     KEEP(fec_values, corrected_symbols), .blurb = "Only under Reed-Solomon FEC"},
+     .blurb = "Only under Reed-Solomon FEC"},
     END_OF_ROWS,
 };
 

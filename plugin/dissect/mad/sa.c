@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct {
-    field_value type, flags, segment, payload_length, record_words;
+    field_value type, flags, segment, payload_length;
 } sa_values;
 
 static int hf_records = UNREGISTERED;
@@ -76,12 +76,8 @@ static const field_row ack_rows[] = {{256, 32, "NewWindowLast", "new_window_last
 
 static const field_row sa_rows[] = {
     {288, 64, "SM_Key", "sm_key", AS_HEX, .secret = true},
-    {352, 16, "AttributeOffset", "attribute_offset", AS_DEC, KEEP(sa_values, record_words),
+    {352, 16, "AttributeOffset", "attribute_offset", AS_DEC, KEEP(header_values, record_words),
      .blurb = "The distance between records, in units of 8 bytes"},
-    END_OF_ROWS,
-};
-
-static const field_row mask_rows[] = {
     {384, 64, "ComponentMask", "component_mask", AS_HEX, KEEP(header_values, component_mask)},
     END_OF_ROWS,
 };
@@ -90,7 +86,6 @@ static layout rmpp_layout = {"ibmad.rmpp", .rows = rmpp_rows};
 static layout data_layout = {"ibmad.rmpp", .rows = data_rows};
 static layout ack_layout = {"ibmad.rmpp", .rows = ack_rows};
 static layout sa_layout = {"ibmad.sa", .rows = sa_rows};
-static layout mask_layout = {"ibmad.sa", .rows = mask_rows};
 
 static bool is_control(const sa_values *values)
 {
@@ -152,9 +147,15 @@ void sa_decode(mad_decoder *decoder)
     field_span span = mad_span(decoder, 0, DATA_OFFSET);
 
     decode_rmpp(decoder);
-    layout_dissect(&sa_layout, &span, decoder->tree, NULL);
-    layout_dissect(&mask_layout, &span, decoder->tree, &decoder->mad.header);
+    layout_dissect(&sa_layout, &span, decoder->tree, &decoder->mad.header);
     sa_components_add(decoder);
+}
+
+/* The administrator may refuse these, and the reason then lies in what was asked. */
+static bool is_question(const mad_summary *mad)
+{
+    return mad->role == ROLE_REQUEST &&
+           (mad->kind == ATTRIBUTE_PATH_RECORD || mad->kind == ATTRIBUTE_MEMBER_RECORD);
 }
 
 static void decode_records(mad_decoder *decoder, field_span span, unsigned count)
@@ -175,7 +176,7 @@ static void decode_records(mad_decoder *decoder, field_span span, unsigned count
         tree = mad_add_attribute(decoder, &span, tree);
         if (span.length < size || captured - span.offset < size)
             continue;
-        if (is_answer && mad->kind)
+        if (is_answer ? mad->kind != ATTRIBUTE_OTHER : is_question(mad))
             decoder->take_record(decoder, tree);
     }
     if (count > shown)
@@ -209,7 +210,7 @@ static void decode_payload(mad_decoder *decoder, field_span span, const sa_value
 {
     const mad_attribute *attribute = decoder->attribute;
     uint64_t method = decoder->mad.header.method.number;
-    unsigned stride = (unsigned)values->record_words.number * 8;
+    unsigned stride = (unsigned)decoder->mad.header.record_words.number * 8;
     bool is_table = method == (METHOD_RESPONSE | METHOD_GET_TABLE) ||
                     method == (METHOD_RESPONSE | METHOD_GET_MULTI);
 
@@ -307,9 +308,7 @@ static void decode_segment(mad_decoder *decoder, const sa_values *values)
 void sa_finish(mad_decoder *decoder)
 {
     sa_values values = read_rmpp(decoder, NULL);
-    field_span span = mad_span(decoder, 0, DATA_OFFSET);
 
-    layout_dissect(&sa_layout, &span, NULL, &values);
     if (!decoder->mad.header.component_mask.seen || is_control(&values) ||
         decoder->mad.origin.timed_out)
         return;
@@ -352,6 +351,5 @@ void sa_register(void)
     layout_register(proto_ibmad, &data_layout);
     layout_register(proto_ibmad, &ack_layout);
     layout_register(proto_ibmad, &sa_layout);
-    layout_register(proto_ibmad, &mask_layout);
     sa_components_register();
 }

@@ -123,10 +123,10 @@ static void merge_port(const mad_update *update, fabric_port *from, fabric_port 
     }
     if (from->peer && from->peer->peer == from)
         from->peer->peer = into;
-    for (size_t i = 0; i < G_N_ELEMENTS(into->counters); i++) {
-        if (!into->counters[i])
-            into->counters[i] = from->counters[i];
-    }
+    if (!into->counters)
+        into->counters = from->counters;
+    if (!into->pkeys)
+        into->pkeys = from->pkeys;
     if (!into->lid_clash)
         into->lid_clash = from->lid_clash;
     into->silent_behind |= from->silent_behind;

@@ -42,7 +42,8 @@ struct fabric_port {
     moment waiting;       /* the first of a run of readings in Init or Armed */
     uint32_t rerouted_in; /* the last change that calls for new routes: see forwarding.c */
     struct lid_clash *lid_clash;
-    struct counter_history *counters[2];
+    struct port_counters *counters;
+    struct pkey_table *pkeys;
 };
 
 /* Every MAD walks a route, so the members that a walk reads come first and share a cache line. */
@@ -60,6 +61,7 @@ struct fabric_node {
     fabric_node *same_as; /* the node that this one turned out to be */
     uint64_t guid;
     uint8_t port_count;
+    uint16_t partition_cap;  /* the size of its ports' P_Key tables */
     const char *description; /* NULL until read */
     struct forwarding_table *forwarding;
     const char *label; /* the name, or failing that the GUID, route or LID */
@@ -85,6 +87,8 @@ typedef struct fabric_model {
     struct known_route *known_routes;
     struct rmpp_table *rmpp;
     struct block_history *block_histories;
+    struct counter_model *counters;
+    struct manager_model *managers;
     keymap *lid_owners;
     GArray *changes;
 } fabric_model;

@@ -26,6 +26,8 @@ fabric_model *fabric_new(wmem_allocator_t *scope, keymap *names)
     transactions_init(fabric);
     routes_init(fabric);
     rmpp_init(fabric);
+    counters_init(fabric);
+    managers_init(fabric);
     return fabric;
 }
 
@@ -41,6 +43,8 @@ static void learn_subjects(const mad_update *update)
     learn_counters(update);
     learn_forwarding(update);
     learn_managers(update);
+    learn_sa_traffic(update);
+    learn_partitions(update);
 }
 
 /* Whether the answer tells enough to be worth adding a node that has no GUID. */

@@ -77,5 +77,31 @@ void learn_answer(const mad_update *update, const transaction *request);
 void learn_counters(const mad_update *update);
 void learn_forwarding(const mad_update *update);
 void learn_managers(const mad_update *update);
+void learn_sa_traffic(const mad_update *update);
+void learn_partitions(const mad_update *update);
+void managers_init(fabric_model *fabric);
+
+/* For those: the port whose reading the MAD has just given, or NULL. */
+static inline fabric_port *port_just_read(const mad_update *update)
+{
+    const fabric_change *change;
+
+    for (unsigned i = 0; (change = update_change(update, i)); i++) {
+        if (change->kind == CHANGE_PORT_READ)
+            return change->port;
+    }
+    return NULL;
+}
+
+/* counter_agents.c */
+/* What performance management's ClassPortInfo said. */
+typedef struct {
+    bool xmit_wait, wide;
+} counter_support;
+
+void counters_init(fabric_model *fabric);
+void learn_counter_agents(const mad_update *update);
+/* Of the node that gave this answer; NULL when it is not known. */
+const counter_support *counter_support_of(const mad_update *update);
 
 #endif

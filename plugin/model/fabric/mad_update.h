@@ -46,6 +46,8 @@ typedef enum {
 
     /* The counters of `port` were read; `rose` when one of them is above its last reading. */
     CHANGE_COUNTERS_READ,
+    /* `port` has sent a trap for its errors. */
+    CHANGE_ERROR_TRAP,
     /* A subnet manager said Master too soon after the one in `node`, whose port has `guid`. */
     CHANGE_SECOND_MASTER,
     /* A subnet manager that had said Master has given way. */

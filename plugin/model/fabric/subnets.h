@@ -33,11 +33,7 @@ struct fabric_subnet {
     bool active_seen;  /* some link is Active, so a subnet manager has been at work */
     uint32_t sweep_start;
     moment answered;
-    struct {
-        uint64_t guid, previous;
-        fabric_node *node;
-        moment seen;
-    } master;
+    struct subnet_managers *managers; /* NULL until something is known of them */
 };
 
 struct requester {

@@ -8,6 +8,7 @@ static void set_shape(fabric_node *node, const node_values *info)
 {
     node->type = info->type.number <= NODE_ROUTER ? (uint8_t)info->type.number : NODE_UNKNOWN;
     node->port_count = (uint8_t)info->port_count.number;
+    node->partition_cap = (uint16_t)info->partition_cap.number;
 }
 
 static fabric_node *node_by_guid(const mad_update *update, const node_values *info)

@@ -24,12 +24,15 @@ void ibmad_reports_register(void);
 
 extern const report_definition ibmad_links_report, ibmad_nodes_report, ibmad_health_report;
 extern const report_definition ibmad_srt_report, ibmad_json_report, ibmad_dot_report;
+extern const report_definition ibmad_managers_report, ibmad_partitions_report;
 
 /* What the frames that passed the filter showed. */
 typedef struct ibmad_selection ibmad_selection;
 
 void *ibmad_selection_new(wmem_allocator_t *scope, bool filtered);
 void ibmad_selection_add(void *state, const packet_info *pinfo, const void *tapped);
+/* Whether the frame passed the filter. */
+bool ibmad_selection_has(const ibmad_selection *selection, uint32_t frame);
 
 typedef struct {
     const fabric_port *port;

@@ -58,12 +58,18 @@ static int compare_frames(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+bool ibmad_selection_has(const ibmad_selection *selection, uint32_t frame)
+{
+    wmem_array_t *frames = selection->frames;
+
+    return !selection->filtered ||
+           bsearch(&frame, wmem_array_get_raw(frames), wmem_array_get_count(frames), sizeof frame,
+                   compare_frames);
+}
+
 static bool passed(const selector *choice, uint32_t frame)
 {
-    wmem_array_t *frames = choice->selection->frames;
-
-    return frame && bsearch(&frame, wmem_array_get_raw(frames), wmem_array_get_count(frames),
-                            sizeof frame, compare_frames);
+    return frame && ibmad_selection_has(choice->selection, frame);
 }
 
 static void index_frames(selector *choice)
