@@ -15,7 +15,7 @@ typedef struct {
     unsigned count;
 } routines;
 
-static routines at_open, at_close;
+static routines at_open, after_first_pass, at_close;
 static wmem_allocator_t *scope;
 
 wmem_allocator_t *__real_wmem_file_scope(void);
@@ -68,6 +68,16 @@ void __wrap_register_init_routine(routine *added)
 void __wrap_register_cleanup_routine(routine *added)
 {
     append(&at_close, added);
+}
+
+void __wrap_register_postseq_cleanup_routine(routine *added)
+{
+    append(&after_first_pass, added);
+}
+
+void file_scope_end_first_pass(void)
+{
+    run_all(&after_first_pass);
 }
 
 void file_scope_open(void)

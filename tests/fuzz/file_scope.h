@@ -7,6 +7,7 @@
 #define RDMASHARK_FUZZ_FILE_SCOPE_H
 
 void file_scope_open(void);
+void file_scope_end_first_pass(void);
 void file_scope_close(void);
 
 #endif

@@ -1,8 +1,8 @@
-/* A libFuzzer target that treats its input as a whole capture: a first pass that builds the state,
- * a second with a tree and columns, then every report. FUZZ_PROTOCOL picks the way in.
+/* A libFuzzer target that treats its input as a whole capture, with its name map and cabling file.
  *
- * The input is a byte of options, then frames: a 16-bit little-endian length, a byte that says how
- * much the capture cut off, a byte of time since the last frame, and the data.
+ * By itself it feeds the models and checks: one pass with no tree, then the verdict and one more
+ * report. With FUZZ_TREES it also does what the GUI does, which is far slower: a second pass with a
+ * tree and columns, and filters.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,25 +12,27 @@
 #include <epan/column.h>
 #include <epan/epan_dissect.h>
 #include <epan/prefs.h>
-#include <epan/stat_tap_ui.h>
 #include <epan/tap.h>
 #include <wiretap/wtap.h>
 #include <wsutil/filesystem.h>
 #include <wsutil/privileges.h>
+#include <wsutil/report_message.h>
 #include <wsutil/wslog.h>
 
 #include <sanitizer/lsan_interface.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "abi/record.h"
 #include "file_scope.h"
+#include "input.h"
+#include "listeners.h"
 
-#define FRAME_HEADER_LENGTH 4
-#define MAX_FRAMES 512
 /* Wireshark's own dissectors keep their state for a whole session. */
 #define RUNS_PER_SESSION 20000
-#define OPTION_TREE_IN_FIRST_PASS 1
+/* The rest of the byte of options picks the report. */
+#define OPTION_TREE_IN_FIRST_PASS 0x80
+#define OPTION_FILTER 0x40
 
 typedef struct {
     wtap_rec record;
@@ -39,48 +41,43 @@ typedef struct {
 } frame;
 
 void plugin_register(void);
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size);
 
 static column_info columns;
-static frame frames[MAX_FRAMES];
+static frame frames[MAX_PIECES];
 static unsigned frame_count;
 
-static bool is_protocol(const char *name)
+/* Files in memory, to which the preferences point. */
+static int name_map, cabling;
+
+static void set_preference(const char *name, const char *value)
 {
-    return strcmp(FUZZ_PROTOCOL, name) == 0;
+    g_autofree char *setting = g_strconcat(name, ":", value, NULL);
+    char *error = NULL;
+
+    if (prefs_set_pref(setting, &error) != PREFS_SET_OK)
+        g_error("cannot set %s", name);
 }
 
-static void start_reports(void)
+/* With no piece, there is no such file. */
+static void set_side_file(const char *preference, int fd, const piece *part)
 {
-    static const char *const fabric[] = {"ibmad,links",
-                                         "ibmad,nodes",
-                                         "ibmad,health",
-                                         "ibmad,srt",
-                                         "ibmad,json",
-                                         "ibmad,dot",
-                                         "ibmad,json,ibmad.attr_id != 0x11",
-                                         NULL};
-    static const char *const verbs[] = {"uverbs,devices",
-                                        "uverbs,calls",
-                                        "uverbs,errors",
-                                        "uverbs,objects",
-                                        "uverbs,json",
-                                        "uverbs,json,uverbs.errno != 0",
-                                        NULL};
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 
-    for (const char *const *name = is_protocol("uverbs") ? verbs : fabric; *name; name++) {
-        if (!process_stat_cmd_arg(*name))
-            g_error("no report %s", *name);
-    }
-    start_requested_stats();
+    if (part && (ftruncate(fd, 0) != 0 || pwrite(fd, part->bytes, part->length, 0) < 0))
+        abort();
+    set_preference(preference, part ? path : "");
+}
+
+static void ignore_failure(const char *format _U_, va_list arguments _U_)
+{
 }
 
 /* What Wireshark does with the payload of an InfiniBand frame is not under test. */
 static void disable_other_protocols(void)
 {
-    static const char *const kept[] = {"frame", "exported_pdu", "infiniband", "data",
-                                       "ibmad", "umad",         "uverbs",     NULL};
+    static const char *const kept[] = {
+        "frame", "exported_pdu", "eth",  "ethertype", "vlan", "macc",   "ip",   "ipv6", "udp",
+        "vxlan", "infiniband",   "data", "ibmad",     "umad", "uverbs", "rdma", NULL};
     void *cookie;
 
     for (int id = proto_get_first_protocol(&cookie); id != -1;
@@ -93,6 +90,9 @@ static void disable_other_protocols(void)
 
 int LLVMFuzzerInitialize(int *argc _U_, char ***argv)
 {
+    static const struct report_message_routines quiet = {.vreport_failure = ignore_failure,
+                                                         .vreport_warning = ignore_failure};
+
     g_setenv("XDG_CONFIG_HOME", "/nonexistent", true);
     g_setenv("WIRESHARK_DEBUG_WMEM_OVERRIDE", "simple", true);
     g_setenv("WIRESHARK_ABORT_ON_DISSECTOR_BUG", "1", true);
@@ -100,6 +100,7 @@ int LLVMFuzzerInitialize(int *argc _U_, char ***argv)
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
 
     ws_log_init("fuzzer", NULL);
+    init_report_message("fuzzer", &quiet);
     init_process_policies();
     g_free(configuration_init((*argv)[0], NULL));
     wtap_init(false);
@@ -108,43 +109,50 @@ int LLVMFuzzerInitialize(int *argc _U_, char ***argv)
         abort();
     build_column_format_array(&columns, epan_load_settings()->num_cols, true);
     disable_other_protocols();
-    start_reports();
+    set_preference("rdma.check_icrc", "TRUE");
+    name_map = memfd_create("name map", 0);
+    cabling = memfd_create("cabling", 0);
     return 0;
 }
 
-/* Each frame has its own allocation, so that ASan sees a read past its end. */
-static void add_frame(const uint8_t *bytes, unsigned length, unsigned cut_off, nstime_t time)
+static void add_frame(const piece *part, nstime_t time)
 {
-    const char *tags = is_protocol("umad") ? RECORD_PDU_UMAD : RECORD_PDU_UVERBS;
-    unsigned prefix = is_protocol("mad") ? 0 : RECORD_PDU_LENGTH;
+    piece_kind kind = piece_kind_of(part);
     frame *added = &frames[frame_count++];
-    wtap_packet_header *header = &added->record.rec_header.packet_header;
+    size_t length;
 
-    added->bytes = g_malloc(MAX(prefix + length, 1));
-    memcpy(added->bytes, tags, prefix);
-    memcpy(added->bytes + prefix, bytes, length);
-
-    added->record =
-        (wtap_rec){.rec_type = REC_TYPE_PACKET, .presence_flags = WTAP_HAS_TS, .ts = time};
-    header->caplen = prefix + length;
-    header->len = header->caplen + cut_off;
-    header->pkt_encap = prefix ? WTAP_ENCAP_WIRESHARK_UPPER_PDU : WTAP_ENCAP_INFINIBAND;
+    added->bytes = piece_frame(part, &length);
+    added->record = (wtap_rec){.rec_type = REC_TYPE_PACKET,
+                               .presence_flags = WTAP_HAS_TS | WTAP_HAS_INTERFACE_ID,
+                               .ts = time};
+    added->record.rec_header.packet_header = (wtap_packet_header){
+        .caplen = (uint32_t)length,
+        .len = (uint32_t)length + part->header.cut_off,
+        .interface_id = part->header.kind >> 7,
+        .pkt_encap = kind == PIECE_INFINIBAND ? WTAP_ENCAP_INFINIBAND
+                     : kind == PIECE_ETHERNET ? WTAP_ENCAP_ETHERNET
+                                              : WTAP_ENCAP_WIRESHARK_UPPER_PDU};
     frame_data_init(&added->data, frame_count, &added->record, 0, 0);
 }
 
-static void split_frames(const uint8_t *input, size_t size)
+static void take_input(const uint8_t *input, size_t size)
 {
-    nstime_t time = {0};
+    piece pieces[MAX_PIECES];
+    const piece *latest[PIECE_KINDS] = {0};
+    unsigned count = input_split(input, size, pieces);
+    nstime_t time = {1700000000, 0};
 
-    for (frame_count = 0; size >= FRAME_HEADER_LENGTH && frame_count < MAX_FRAMES;) {
-        size_t length = MIN((size_t)(input[0] | input[1] << 8), size - FRAME_HEADER_LENGTH);
-        nstime_t step = {input[3] >> 4, (input[3] & 0xf) * 1000000};
+    frame_count = 0;
+    for (const piece *part = pieces; part < pieces + count; part++) {
+        nstime_t step = {part->header.delay >> 4, (part->header.delay & 0xf) * 1000000};
 
         nstime_add(&time, &step);
-        add_frame(input + FRAME_HEADER_LENGTH, length, input[2], time);
-        input += FRAME_HEADER_LENGTH + length;
-        size -= FRAME_HEADER_LENGTH + length;
+        latest[piece_kind_of(part)] = part;
+        if (piece_kind_of(part) < PIECE_NAME_MAP)
+            add_frame(part, time);
     }
+    set_side_file("ibmad.node_name_map", name_map, latest[PIECE_NAME_MAP]);
+    set_side_file("ibmad.expect", cabling, latest[PIECE_CABLING]);
 }
 
 static const nstime_t *frame_time(struct packet_provider_data *provider _U_, uint32_t number)
@@ -156,23 +164,15 @@ static void run_pass(epan_t *session, bool with_tree)
 {
     epan_dissect_t *dissection = epan_dissect_new(session, with_tree, with_tree);
 
-    reset_tap_listeners();
     for (frame *current = frames; current < frames + frame_count; current++) {
         const wtap_packet_header *header = &current->record.rec_header.packet_header;
         tvbuff_t *tvb = tvb_new_real_data(current->bytes, header->caplen, (int)header->len);
 
-        if (with_tree) {
-            epan_dissect_run_with_taps(dissection, WTAP_FILE_TYPE_SUBTYPE_UNKNOWN, &current->record,
-                                       tvb, &current->data, &columns);
-        } else {
-            epan_dissect_run(dissection, WTAP_FILE_TYPE_SUBTYPE_UNKNOWN, &current->record, tvb,
-                             &current->data, NULL);
-        }
+        epan_dissect_run_with_taps(dissection, WTAP_FILE_TYPE_SUBTYPE_UNKNOWN, &current->record,
+                                   tvb, &current->data, with_tree ? &columns : NULL);
         epan_dissect_reset(dissection);
     }
     epan_dissect_free(dissection);
-    if (with_tree)
-        draw_tap_listeners(true);
 }
 
 static epan_t *current_session(void)
@@ -197,17 +197,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
 
     if (size == 0)
         return 0;
-    split_frames(input + 1, size - 1);
+    take_input(input, size);
 
     file_scope_open();
-    run_pass(session, input[0] & OPTION_TREE_IN_FIRST_PASS);
-    run_pass(session, true);
-    reset_tap_listeners();
+    if (FUZZ_TREES) {
+        run_pass(session, input[0] & OPTION_TREE_IN_FIRST_PASS);
+        file_scope_end_first_pass();
+    }
+    listeners_start(input[0] % OPTION_FILTER, FUZZ_TREES && input[0] & OPTION_FILTER);
+    run_pass(session, FUZZ_TREES);
+    draw_tap_listeners(true);
+    listeners_stop();
     file_scope_close();
 
     for (unsigned i = 0; i < frame_count; i++) {
         frame_data_destroy(&frames[i].data);
-        g_free(frames[i].bytes);
+        free(frames[i].bytes);
     }
     return 0;
 }

@@ -1,33 +1,70 @@
 """Writes the fuzzers' seeds: short runs of the samples' frames, and calls that no sample makes.
 
+Usage: seeds.py FOLDER [CAPTURE...]
+
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import struct
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
+from enum import IntEnum
 from pathlib import Path
 
+from calls import EXTENDED, Attr, Host
 from harness import SAMPLES
+from labs.fabric import mads, topology
+from labs.fabric.built import Asker
 from records import UPPER_PDU, Record, read_pcap
-from uverbs.calls import EXTENDED, Attr, Host
 
-ERF, ERF_HEADER_LENGTH, PDU_TAGS_LENGTH = 197, 16, 16
-FRAMES_PER_SEED = (2, 32)
-SEEDS_PER_SIZE = 24
+ERF_HEADER_LENGTH, PDU_TAGS_LENGTH = 16, 16
+FRAMES_PER_SEED = (2, 8, 40)
+SEEDS_PER_SIZE = 12
+# Analysis needs a packet's headers, and not its payload.
+SNAP_LENGTH = 340
+
+# As input.h has them.
+Kind = IntEnum("Kind", "INFINIBAND ETHERNET UMAD UVERBS NAME_MAP CABLING", start=0)
+Piece = tuple[Kind, bytes]
 
 
-def frames_by_target(sample: Path) -> dict[str, list[bytes]]:
-    link_type, frames = read_pcap(sample)
-    found = defaultdict(list)
-    for frame in frames:
-        if link_type == ERF:
-            found["mad"].append(frame.data[ERF_HEADER_LENGTH:])
-        elif link_type == UPPER_PDU:
-            target = frame.data[4:12].rstrip(b"\0").decode()
-            found[target].append(frame.data[PDU_TAGS_LENGTH:][:0xFFFF])
-    return found
+def pieces_of(capture: Path) -> list[Piece]:
+    link_type, frames = read_pcap(capture)
+    if link_type == mads.ERF:
+        return [(Kind.INFINIBAND, frame.data[ERF_HEADER_LENGTH:]) for frame in frames]
+    if link_type == mads.ETHERNET:
+        return [(Kind.ETHERNET, frame.data) for frame in frames]
+    return [
+        (Kind.UMAD if b"umad" in frame.data[:12] else Kind.UVERBS, frame.data[PDU_TAGS_LENGTH:])
+        for frame in frames
+        if link_type == UPPER_PDU
+    ]
+
+
+def target_of(piece: Piece) -> str:
+    kind, data = piece
+    if kind == Kind.UVERBS:
+        return "calls"
+    is_mad = kind == Kind.UMAD or (kind == Kind.INFINIBAND and data[8:9] == b"\x64")
+    return "fabric" if is_mad else "wire"
+
+
+def with_side_files() -> Iterator[list[Piece]]:
+    """A sweep of three nodes, with a name map or a cabling file in each of its forms."""
+    fabric = topology.two_tiers(1, ["NDR"])
+    sweep = [(Kind.INFINIBAND, mads.packet(mad)) for mad in Asker(fabric).sweep()]
+    host, switch = fabric.follow(())[0], fabric.follow((1,))[0]
+    for kind, text in (
+        (Kind.NAME_MAP, f'# names\r\n0x{switch.guid:016x} "top"\n\n{host.guid:#x} "a b"\n'),
+        (Kind.CABLING, f"node,port,peer,peer port\n{switch.name},1,{host.name},1\n"),
+        (Kind.CABLING, f'\ufeffPlan\r\nNode;Port;Peer;Peer Port\r\n"{switch.guid:#x}";2;x;1\r\n'),
+        (
+            Kind.CABLING,
+            f'switchguid={switch.guid:#x}\nSwitch\t8 "S-{switch.guid:016x}"\t# "top" lid 3\n'
+            f'[1]\t"H-{host.guid:016x}"[1]({host.guid + 1:x}) \t# "a" lid 1 4xNDR\n',
+        ),
+    ):
+        yield [(kind, text.encode()), *sweep]
 
 
 def every_call() -> Iterator[Record]:
@@ -51,25 +88,32 @@ def every_call() -> Iterator[Record]:
         yield host.write(command, struct.pack("<Q4I", 0, 1, 2, 2, 56) + filler[:144], filler[:4])
 
 
-def pack_frames(frames: list[bytes], options: int) -> bytes:
-    return bytes([options]) + b"".join(struct.pack("<HBB", len(f), 0, 1) + f for f in frames)
+def pack(pieces: list[Piece], options: int) -> bytes:
+    packed = [bytes([options % 256])]
+    for kind, whole in pieces:
+        data = whole[: SNAP_LENGTH if kind <= Kind.ETHERNET else 0xFFFF]
+        packed += [struct.pack("<H3B", len(data), kind, min(len(whole) - len(data), 255), 1), data]
+    return b"".join(packed)
 
 
-def write_seeds(folder: Path, name: str, frames: list[bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for size in FRAMES_PER_SEED:
-        for start in range(0, len(frames), max(size, len(frames) // SEEDS_PER_SIZE)):
-            seed = pack_frames(frames[start : start + size], start // size % 2)
-            (folder / f"{name}-{size}-{start}").write_bytes(seed)
+def seeds(captures: list[Path]) -> Iterator[tuple[str, list[Piece]]]:
+    for capture in captures:
+        pieces = pieces_of(capture)
+        for size in FRAMES_PER_SEED:
+            for start in range(0, len(pieces), max(size, len(pieces) // SEEDS_PER_SIZE)):
+                yield target_of(pieces[start]), pieces[start : start + size]
+    for record in every_call():
+        yield "calls", [(Kind.UVERBS, record.pack()[PDU_TAGS_LENGTH:])]
+    for pieces in with_side_files():
+        yield "files", pieces
 
 
 def main() -> None:
-    for sample in SAMPLES:
-        for target, frames in frames_by_target(sample).items():
-            write_seeds(Path(sys.argv[1]) / target, sample.name, frames)
-    for number, record in enumerate(every_call()):
-        seed = pack_frames([record.pack()[PDU_TAGS_LENGTH:]], 0)
-        (Path(sys.argv[1]) / "uverbs" / f"built-{number}").write_bytes(seed)
+    captures = [*SAMPLES, *map(Path, sys.argv[2:])]
+    for number, (target, pieces) in enumerate(seeds(captures)):
+        folder = Path(sys.argv[1]) / target
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / str(number)).write_bytes(pack(pieces, number))
 
 
 if __name__ == "__main__":
