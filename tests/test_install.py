@@ -64,3 +64,17 @@ def test_the_profile_uses_only_real_fields():
 
     done = run_tshark("-r", sample("built-ndr"), "-Y", " || ".join(f"({f})" for f in filters))
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_with_dnf_the_missing_packages_are_named(tmp_path):
+    for tool in ("bash", "sed", "xargs", "echo", "sort", "awk", "dirname"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    for stand_in in ("dnf", "rpm"):
+        (tmp_path / stand_in).write_text('#!/bin/sh\n[ "$4" = cmake ]\n')
+        (tmp_path / stand_in).chmod(0o755)
+    packaging = ROOT / "plugin" / "packaging"
+    command = [packaging / "need", packaging / "build-packages.txt"]
+    done = subprocess.run(command, env={"PATH": tmp_path}, capture_output=True, text=True)
+    named = done.stderr.split("sudo dnf install ")[1].split()
+    assert {"wireshark-devel", "wireshark-cli", "gcc"} <= set(named)
+    assert [name for name in named if name == "cmake" or name.endswith("-dev")] == []
