@@ -19,6 +19,7 @@ typedef struct {
     struct connection_model *connections;
     struct flow_model *flows;
     struct pause_model *pauses;
+    struct handshake_model *handshakes;
 
     /* What the checks raised during the first pass, and what they remember between frames. */
     finding_list *findings;

@@ -69,16 +69,24 @@ void finding_show_in(const finding *found, uint32_t frame)
     list->last_frame = MAX(list->last_frame, frame);
 }
 
-/* The first value of each name is the one kept. */
-static void keep_value(finding *found, const char *name, const char *text, bool is_number)
+const char *finding_value_named(const finding *found, const char *name)
 {
-    wmem_allocator_t *scope = found->list->scope;
     const finding_value *values = wmem_array_get_raw(found->values);
 
     for (unsigned i = 0; i < wmem_array_get_count(found->values); i++) {
         if (strcmp(values[i].name, name) == 0)
-            return;
+            return values[i].text;
     }
+    return NULL;
+}
+
+/* The first value of each name is the one kept. */
+static void keep_value(finding *found, const char *name, const char *text, bool is_number)
+{
+    wmem_allocator_t *scope = found->list->scope;
+
+    if (finding_value_named(found, name))
+        return;
     if (is_number && g_str_has_prefix(text, "0x"))
         text = wmem_strdup_printf(scope, "%" PRIu64, (uint64_t)g_ascii_strtoull(text, NULL, 16));
     else

@@ -95,6 +95,8 @@ void finding_append(finding *found, const char *format, ...) G_GNUC_PRINTF(2, 3)
 void finding_reword(finding *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Keeps the values that `format` names, and leaves the text as it is. */
 void finding_add_values(finding *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The text of the value with this name, or NULL. */
+const char *finding_value_named(const finding *found, const char *name);
 /* More evidence. A frame of 0 is ignored. */
 void finding_add_frame(finding *found, uint32_t frame);
 /* It happened again, in this frame. */

@@ -13,6 +13,7 @@
 #include "rdma.h"
 #include "reports/fabric/ibmad_reports.h"
 #include "reports/fabric/mad_tree.h"
+#include "wire.h"
 
 #include <epan/prefs.h>
 #include <epan/tap.h>
@@ -24,6 +25,7 @@ static const char *name_map_path = "";
  */
 typedef struct {
     mad_decoder decoder;
+    proto_tree *root;
     mad_update update;       /* on the first pass */
     port_record_masks masks; /* for the tree */
 } mad_dissection;
@@ -77,6 +79,8 @@ static void analyse(mad_dissection *dissection)
         mad_tree_add(decoder, frame);
     if (decoder->pinfo->cinfo)
         mad_info_set(decoder, frame);
+    if (decoder->mad.kind == ATTRIBUTE_CM)
+        wire_analyse_cm(decoder, dissection->root);
     if (frame->noted && have_tap_listener(tap_id))
         queue_for_reports(decoder, frame);
 }
@@ -92,7 +96,8 @@ void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_
                     .values = &values,
                     .mad = {.frame = pinfo->num, .time = frame_time(pinfo), .origin = *origin},
                     .take_segment = take_segment,
-                    .take_record = take_record}};
+                    .take_record = take_record},
+        .root = tree};
 
     if (mad_decode(&dissection.decoder, tree))
         analyse(&dissection);

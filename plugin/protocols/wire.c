@@ -9,6 +9,7 @@
 #include "dissect/transport/transport.h"
 #include "ibmad.h"
 #include "rdma.h"
+#include "reports/connections/cm_tree.h"
 #include "reports/connections/packet_tree.h"
 #include "reports/finding_tree.h"
 
@@ -48,8 +49,25 @@ static void dissect_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
     if (packet->carrier != CARRIER_INFINIBAND)
         origin.endpoints =
             hash_address(packet, packet->source) + hash_address(packet, packet->destination);
+    if (!PINFO_FD_VISITED(pinfo) && captured > 1 && packet->bytes[packet->payload + 1] == CLASS_CM)
+        origin.path = flows_enter_path(file_analysis.flows, packet);
     mad_dissect(tvb_new_subset_length(tvb, (int)packet->payload, (int)captured), pinfo, root,
                 &origin, false);
+}
+
+void wire_analyse_cm(const mad_decoder *decoder, proto_tree *root)
+{
+    packet_info *pinfo = decoder->pinfo;
+
+    if (!PINFO_FD_VISITED(pinfo))
+        handshakes_note(file_analysis.handshakes, file_analysis.flows, file_analysis.frames,
+                        &decoder->mad, &decoder->values->cm);
+
+    const cm_note *note = handshakes_note_of(file_analysis.handshakes, pinfo->num);
+    cm_tree_add(decoder, file_analysis.frames, note);
+    if (note && note->exchange->end)
+        connections_show(decoder->tvb, pinfo, root,
+                         note->from_active ? end_peer(note->exchange->end) : note->exchange->end);
 }
 
 static void dissect_data(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
@@ -128,6 +146,7 @@ static int gate(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, void *data 
 void wire_open_file(void)
 {
     file_analysis.flows = flow_model_new(wmem_file_scope(), file_analysis.connections, max_streams);
+    file_analysis.handshakes = handshake_model_new(wmem_file_scope());
     file_analysis.pauses = pause_model_new(wmem_file_scope(), link_gbps);
 }
 
@@ -141,6 +160,7 @@ void wire_register(void)
     gate_handle = create_dissector_handle(gate, proto);
     headers_register(proto_rdma);
     packet_tree_register(proto_rdma);
+    cm_tree_register();
 
     prefs_register_bool_preference(rdma_preferences, "check_icrc", "Check the ICRC",
                                    "Whether to check the invariant CRC of each whole packet",

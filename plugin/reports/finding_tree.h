@@ -28,4 +28,11 @@ static inline proto_item *generated(proto_item *item)
     return item;
 }
 
+static inline void add_nanoseconds(proto_tree *tree, int hf, tvbuff_t *tvb, int64_t nanoseconds)
+{
+    nstime_t time = {(time_t)(nanoseconds / SECONDS(1)), (int)(nanoseconds % SECONDS(1))};
+
+    generated(proto_tree_add_time(tree, hf, tvb, 0, 0, &time));
+}
+
 #endif

@@ -4,54 +4,7 @@
  */
 #include "explain.h"
 
-/* The reason in an InfiniBand CM REJ, which RoCE uses too. */
-static const value_string reject_reasons[] = {
-    {1, "the peer has no QP available"},
-    {2, "the peer has no EE context available"},
-    {3, "the peer is out of resources"},
-    {4, "the peer timed out, or gave up before the connection was made"},
-    {5, "the peer does not support the request"},
-    {6, "invalid communication ID"},
-    {7, "invalid communication instance"},
-    {8, "invalid service ID, so nothing listens on that address and port"},
-    {9, "invalid transport type"},
-    {10, "stale connection, so the peer still has a connection to this QP number"},
-    {11, "the reliable datagram channel does not exist"},
-    {12, "invalid GID"},
-    {13, "invalid LID"},
-    {14, "invalid service level"},
-    {15, "invalid traffic class"},
-    {16, "invalid hop limit"},
-    {17, "invalid packet rate"},
-    {18, "invalid alternate GID"},
-    {19, "invalid alternate LID"},
-    {20, "invalid alternate service level"},
-    {21, "invalid alternate traffic class"},
-    {22, "invalid alternate hop limit"},
-    {23, "invalid alternate packet rate"},
-    {24, "redirected to another port and CM"},
-    {25, "redirected to another port"},
-    {26, "invalid path MTU"},
-    {27, "too few responder resources"},
-    {28, "consumer defined, so the program there refused it or dropped the request"},
-    {29, "invalid RNR retry count"},
-    {30, "duplicate local communication ID"},
-    {31, "unsupported class version"},
-    {32, "invalid flow label"},
-    {33, "invalid alternate flow label"},
-    {35, "a vendor option is not supported"},
-    {0, NULL},
-};
-
-/* The status in the answer to a datagram service's look-up (SIDR). */
-static const value_string lookup_statuses[] = {
-    {1, "the service is not supported, so nothing listens on that address and port"},
-    {2, "the program there refused it"},
-    {3, "the peer has no QP available"},
-    {4, "redirected"},
-    {5, "unsupported class version"},
-    {0, NULL},
-};
+#include "dissect/mad/cm_summary.h"
 
 static const value_string resolve_errors[] = {
     {ENODEV, "the route leads through an interface that has no RDMA device"},
@@ -97,9 +50,9 @@ static const struct cm_error {
     {CM_ADDR_ERROR, FINDING_UNRESOLVED, "The address of", "did not resolve", resolve_errors, NULL},
     {CM_ROUTE_ERROR, FINDING_UNRESOLVED, "The path to", "did not resolve", resolve_errors, NULL},
     {CM_REJECTED, FINDING_REJECTED, "The connection to", "was rejected", connect_errors,
-     reject_reasons},
+     cm_reject_reasons},
     {CM_UNREACHABLE, FINDING_UNREACHABLE, "The request to", "failed", connect_errors,
-     lookup_statuses},
+     cm_lookup_statuses},
     {CM_CONNECT_ERROR, FINDING_ERROR_EVENT, "The connection to", "failed", connect_errors, NULL},
 };
 

@@ -68,6 +68,7 @@ void judge_wire(const analysis *known, verdict *result)
     wire_case whole = {known, known->flows, result, .scope = result->scope};
 
     list_directions(&whole);
+    check_handshakes(&whole);
     check_refusals(&whole);
     check_stalls(&whole);
     check_receivers(&whole);

@@ -35,11 +35,13 @@ typedef struct {
     uint64_t traffic_classes; /* a bit for each that a connection uses */
 } wire_case;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define FOR_EACH_DIRECTION(way, whole)                                                             \
     for (direction *way = (whole)->directions;                                                     \
          (way) < (whole)->directions + (whole)->direction_count; (way)++)
 #define FOR_EACH_TAP(at_tap, way)                                                                  \
     for (const flow *at_tap = (way)->responder->inbound; at_tap; (at_tap) = (at_tap)->at_other_tap)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline const wire_path *path_at(const flow_model *flows, unsigned index)
 {
@@ -56,7 +58,17 @@ typedef struct {
     const void *subject;
 } sufferer;
 
+/* Sufferers that are sorted by their cause. */
+typedef struct {
+    wmem_allocator_t *scope;
+    keymap *by_cause;
+    wmem_array_t *list; /* of arrays of sufferers, in the order of their first members */
+} sufferer_groups;
+
 /* wire_sufferers.c */
+sufferer_groups groups_new(const wire_case *whole);
+void groups_add(sufferer_groups *groups, const map_key *cause, sufferer one);
+wmem_array_t *groups_at(const sufferer_groups *groups, unsigned index);
 wmem_array_t *sufferers_new(const wire_case *whole);
 sufferer sufferer_of(const direction *way, uint32_t frame);
 /* The same for the responses, which go the other way. */
@@ -70,6 +82,7 @@ void split_sufferers(const wire_case *whole, wmem_array_t *sufferers,
                      void (*raise)(const wire_case *whole, wmem_array_t *group));
 
 /* In the order in which they run. */
+void check_handshakes(const wire_case *whole);
 void check_refusals(const wire_case *whole);
 void check_stalls(const wire_case *whole);
 void check_receivers(const wire_case *whole);

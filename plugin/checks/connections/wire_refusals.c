@@ -43,30 +43,21 @@ static void raise_refusal(const wire_case *whole, wmem_array_t *group)
  * at the same host, have one cause. */
 void check_refusals(const wire_case *whole)
 {
-    keymap *by_cause = keymap_new(whole->scope);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    sufferer_groups groups = groups_new(whole);
 
     FOR_EACH_DIRECTION (way, whole) {
         const refused_request *refused = way->requester->refused;
+
         if (!refused)
             continue;
-
-        const map_key *key =
-            KEY(address_number(whole->known->connections, &way->responder->address),
-                refused->syndrome << 8 | refused->operation, refused->rkey);
-        wmem_array_t *group = keymap_get(by_cause, key);
-        sufferer one = sufferer_of(way, refused->nak_in);
-
-        if (!group) {
-            group = sufferers_new(whole);
-            keymap_put(by_cause, key, group);
-            g_ptr_array_add(groups, group);
-        }
-        wmem_array_append_one(group, one);
+        groups_add(&groups,
+                   KEY(address_number(whole->known->connections, &way->responder->address),
+                       refused->syndrome << 8 | refused->operation, refused->rkey),
+                   sufferer_of(way, refused->nak_in));
         way->failed = true;
     }
-    for (unsigned i = 0; i < groups->len; i++)
-        raise_refusal(whole, groups->pdata[i]);
+    for (unsigned i = 0; i < wmem_array_get_count(groups.list); i++)
+        raise_refusal(whole, groups_at(&groups, i));
 }
 
 /* The tap nearest to the responder sees the most of its NAKs. */

@@ -17,6 +17,29 @@ wmem_array_t *sufferers_new(const wire_case *whole)
     return wmem_array_new(whole->scope, sizeof(sufferer));
 }
 
+sufferer_groups groups_new(const wire_case *whole)
+{
+    return (sufferer_groups){whole->scope, keymap_new(whole->scope),
+                             wmem_array_new(whole->scope, sizeof(wmem_array_t *))};
+}
+
+void groups_add(sufferer_groups *groups, const map_key *cause, sufferer one)
+{
+    wmem_array_t *group = keymap_get(groups->by_cause, cause);
+
+    if (!group) {
+        group = wmem_array_new(groups->scope, sizeof one);
+        keymap_put(groups->by_cause, cause, group);
+        wmem_array_append(groups->list, (const void *)&group, 1);
+    }
+    wmem_array_append_one(group, one);
+}
+
+wmem_array_t *groups_at(const sufferer_groups *groups, unsigned index)
+{
+    return *(wmem_array_t **)wmem_array_index(groups->list, index);
+}
+
 sufferer sufferer_of(const direction *way, uint32_t frame)
 {
     return (sufferer){&way->requester->address, &way->responder->address,
@@ -98,6 +121,9 @@ static void word_common_ground(const wire_case *whole, finding *found, const com
     const end_address *host = common->hosts[0] ? common->hosts[0] : common->hosts[1];
     unsigned others = common->addresses - 1;
 
+    /* A recorded look-up does not show its addresses. */
+    if (host && !address_is_known(host))
+        return;
     if (common->from && common->to)
         finding_append(found, " from " VALUE_TEXT("from", "%s") " to " VALUE_TEXT("to", "%s"),
                        end_address_text(scope, common->from), end_address_text(scope, common->to));
@@ -177,20 +203,12 @@ void split_sufferers(const wire_case *whole, wmem_array_t *sufferers,
         return;
     }
 
-    keymap *by_destination = keymap_new(whole->scope);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    sufferer_groups groups = groups_new(whole);
     for (unsigned i = 0; i < wmem_array_get_count(sufferers); i++) {
         const sufferer *one = wmem_array_index(sufferers, i);
-        const map_key *key = KEY(address_number(whole->known->connections, one->to));
-        wmem_array_t *group = keymap_get(by_destination, key);
 
-        if (!group) {
-            group = sufferers_new(whole);
-            keymap_put(by_destination, key, group);
-            g_ptr_array_add(groups, group);
-        }
-        wmem_array_append(group, one, 1);
+        groups_add(&groups, KEY(address_number(whole->known->connections, one->to)), *one);
     }
-    for (unsigned i = 0; i < groups->len; i++)
-        raise(whole, groups->pdata[i]);
+    for (unsigned i = 0; i < wmem_array_get_count(groups.list); i++)
+        raise(whole, groups_at(&groups, i));
 }

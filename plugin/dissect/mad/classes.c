@@ -43,29 +43,12 @@ const value_string method_names[] = {
     {0, NULL},
 };
 
-/* Wireshark's own dissector decodes these in full. */
-static const mad_attribute cm_attributes[] = {
-    {0x0001, .name = "ClassPortInfo"},
-    {0x0010, .name = "REQ"},
-    {0x0011, .name = "MRA"},
-    {0x0012, .name = "REJ"},
-    {0x0013, .name = "REP"},
-    {0x0014, .name = "RTU"},
-    {0x0015, .name = "DREQ"},
-    {0x0016, .name = "DREP"},
-    {0x0017, .name = "SIDR_REQ"},
-    {0x0018, .name = "SIDR_REP"},
-    {0x0019, .name = "LAP"},
-    {0x001a, .name = "APR"},
-    {0},
-};
-
 static const mad_attribute no_attributes[] = {{0}};
 
 static const mad_class smp_class = {"SMP", smp_attributes, smp_decode, NULL};
 static const mad_class sa_class = {"SA", sa_attributes, sa_decode, sa_finish};
 static const mad_class perf_class = {"PerfMgt", perf_attributes, perf_decode, NULL};
-static const mad_class cm_class = {"CM", cm_attributes, NULL, NULL};
+static const mad_class cm_class = {"CM", cm_attributes, cm_mads_decode, NULL};
 static const mad_class nvidia_class = {NULL, nvidia_attributes, nvidia_decode, NULL};
 static const mad_class congestion_class = {"CC", congestion_attributes, congestion_decode, NULL};
 static const mad_class vendor_class = {NULL, no_attributes, vendor_decode, NULL};
@@ -103,6 +86,7 @@ void classes_register(void)
     smp_tables_register();
     sa_register();
     perf_register();
+    cm_mads_register();
     nvidia_register();
     congestion_register();
     for (size_t i = 0; i < G_N_ELEMENTS(classes); i++) {

@@ -112,6 +112,11 @@ void congestion_register(void);
 void congestion_decode(mad_decoder *decoder);
 extern const mad_attribute congestion_attributes[];
 
+/* cm_mads.c */
+void cm_mads_register(void);
+void cm_mads_decode(mad_decoder *decoder);
+extern const mad_attribute cm_attributes[];
+
 /* perf.c */
 void perf_register(void);
 void perf_decode(mad_decoder *decoder);

@@ -6,6 +6,7 @@
 #define RDMASHARK_FABRIC_SUMMARY_H
 
 #include "base/number_names.h"
+#include "cm_summary.h"
 #include "counter_summary.h"
 #include "manager_summary.h"
 
@@ -89,6 +90,7 @@ typedef enum {
     ATTRIBUTE_PKEY_RECORD,
     ATTRIBUTE_PATH_RECORD,
     ATTRIBUTE_MEMBER_RECORD,
+    ATTRIBUTE_CM,
 } attribute_kind;
 
 typedef struct {
@@ -157,6 +159,7 @@ typedef union {
     pkey_record_values pkey_record;
     path_values path;
     member_values member;
+    cm_values cm;
 } attribute_values;
 
 /* Where a MAD was seen. */
@@ -165,7 +168,8 @@ typedef struct {
     uint16_t source_lid, destination_lid; /* 0 when not known */
     /* On the wire */
     uint32_t interface;
-    uint64_t endpoints; /* RoCE: stands for the pair of addresses, in either order */
+    uint64_t endpoints;           /* RoCE: stands for the pair of addresses, in either order */
+    const struct wire_path *path; /* of a CM MAD, on the first pass */
     /* On a host */
     const char *host, *device;
     uint32_t port;

@@ -211,6 +211,9 @@ static void start_retry(flow_step *step)
     bool needs_answer = packet->operation == OPERATION_READ ||
                         packet->operation == OPERATION_ATOMIC ||
                         packet->operation == OPERATION_FLUSH;
+    /* The answer to a later request shows the requester that this one's is missing. */
+    bool is_passed_over =
+        needs_answer && psn_distance(requests->acked_to, step->psn) > 0 && wait < LATE_TIME;
 
     step->note->marks |= MARK_RETRY;
     if (!requests->stall.retries || requests->stall.psn != step->psn) {
@@ -230,11 +233,7 @@ static void start_retry(flow_step *step)
         requests->waiting_since = packet->time;
     } else if (requests->prompt == PROMPT_NAK) {
         /* The gap has been counted. */
-    } else if (needs_answer && psn_distance(requests->acked_to, step->psn) > 0 &&
-               wait < LATE_TIME) {
-        /* The answer to a later request shows the requester that this one's is missing. */
-        count_event(&requests->lost_answers, packet->frame);
-    } else if (requests->prompt == PROMPT_MISSING_ANSWER) {
+    } else if (requests->prompt == PROMPT_MISSING_ANSWER || is_passed_over) {
         count_event(&requests->lost_answers, packet->frame);
     } else {
         note_timeout(step, wait);

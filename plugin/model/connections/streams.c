@@ -236,6 +236,8 @@ void connections_join(connection_end *a, connection_end *b)
     joined->joined = true;
     if (!kept->transport)
         kept->transport = joined->transport;
+    if (!kept->handshake)
+        kept->handshake = joined->handshake;
     if (!kept->mtu)
         kept->mtu = joined->mtu;
     kept->established_in = MAX(kept->established_in, joined->established_in);

@@ -76,8 +76,9 @@ struct connection {
     bool joined; /* it became part of a connection with a lower number */
     connection_transport transport;
     connection_end *ends[2];
-    uint32_t first_in; /* the frame that opened it */
-    uint32_t mtu;      /* in bytes, as CM on the wire gave it, or 0 */
+    uint32_t first_in;                 /* the frame that opened it */
+    uint32_t mtu;                      /* in bytes, as CM on the wire gave it, or 0 */
+    const struct handshake *handshake; /* NULL unless CM MADs made it */
     /* CM frames on the wire, or 0: the RTU, the REJ, and the first DREQ. */
     uint32_t established_in, rejected_in, disconnected_in;
 };

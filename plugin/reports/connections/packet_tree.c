@@ -65,13 +65,6 @@ static uint32_t all_marks(const packet_summary *packet, const packet_note *note)
     return marks;
 }
 
-static void add_time(proto_tree *tree, int hf, tvbuff_t *tvb, int64_t nanoseconds)
-{
-    nstime_t time = {(time_t)(nanoseconds / SECONDS(1)), (int)(nanoseconds % SECONDS(1))};
-
-    generated(proto_tree_add_time(tree, hf, tvb, 0, 0, &time));
-}
-
 static void add_number(proto_tree *tree, int hf, tvbuff_t *tvb, uint32_t value)
 {
     generated(proto_tree_add_uint(tree, hf, tvb, 0, 0, value));
@@ -96,13 +89,14 @@ static void add_values(tvbuff_t *tvb, proto_tree *tree, const frame_log *frames,
         add_number(tree, packet->traits & IS_RESPONSE ? hf_acks_frame : hf_previous, tvb,
                    note->related_in);
     if (marks & MARK_TIMED)
-        add_time(tree, hf_ack_rtt, tvb, since_related);
+        add_nanoseconds(tree, hf_ack_rtt, tvb, since_related);
     if (marks & MARK_RETRANSMISSION && note->related_in)
-        add_time(tree, hf_delay, tvb, since_related);
+        add_nanoseconds(tree, hf_delay, tvb, since_related);
     if (marks & MARK_NAK)
         add_number(tree, hf_nak_code, tvb, packet->syndrome);
     if (marks & MARK_RNR)
-        add_time(tree, hf_rnr_wait, tvb, (int64_t)rnr_timer_ns(SYNDROME_CODE(packet->syndrome)));
+        add_nanoseconds(tree, hf_rnr_wait, tvb,
+                        (int64_t)rnr_timer_ns(SYNDROME_CODE(packet->syndrome)));
     if (marks & MARK_GOOD_ICRC)
         generated(proto_tree_add_item(tree, hf_good_icrc, tvb, 0, 0, ENC_NA));
 }
@@ -154,7 +148,7 @@ void packet_tree_add_pause(tvbuff_t *tvb, proto_tree *tree, const pause_model *p
             continue;
         if (!pause->whole_link)
             add_number(tree, hf_pause_priority, tvb, i);
-        add_time(tree, hf_pause_time, tvb, pause_length(pauses, pause->quanta[i]));
+        add_nanoseconds(tree, hf_pause_time, tvb, pause_length(pauses, pause->quanta[i]));
     }
 }
 
