@@ -61,6 +61,8 @@ def test_the_profile_uses_only_real_fields():
     filters = [rule.split("@")[2] for rule in rules if rule.startswith("@")]
     filters += [button.split('","')[2].replace("\\x22", '"') for button in buttons]
     filters += [column.split(":")[0] for column in columns]
+    graphs = [line.split('","') for line in (profile / "io_graphs").read_text().splitlines()[1:]]
+    filters += [text for graph in graphs for text in (graph[2], graph[6]) if text]
 
     done = run_tshark("-r", sample("built-ndr"), "-Y", " || ".join(f"({f})" for f in filters))
     assert (done.returncode, done.stderr) == (0, "")

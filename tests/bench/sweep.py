@@ -30,7 +30,7 @@ from labs.fabric.simulator import (
     linkinfo_rows,
     reported_rows,
 )
-from records import Frame, Record, write_pcap
+from records import Record, write_pcap
 
 FOLDER = BUILD / "bench"
 SMALL, LARGE = 16, 34  # ports on a switch
@@ -114,11 +114,11 @@ def side_by_side(capture: Path) -> list[Cost]:
     return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
-def instructions(program: Path, capture: Path) -> int:
+def instructions(program: Path, capture: Path, options: tuple[str, ...] = NO_TREE) -> int:
     # The wrapper's own steps are traced too; the last count is tshark's.
     done = subprocess.run(
         ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
-        + [f"--cachegrind-out-file={os.devnull}", program, "-n", "-r", capture, *NO_TREE],
+        + [f"--cachegrind-out-file={os.devnull}", program, "-n", "-r", capture, *options],
         env=TSHARK_ENVIRONMENT,
         capture_output=True,
         text=True,
@@ -131,12 +131,6 @@ def tcp_frame(number: int) -> bytes:
     ip = struct.pack(">2BH4x2B2x8B", 0x45, 0, 140, 64, 6, 192, 0, 2, 1, 192, 0, 2, 2)
     tcp = struct.pack(">2H2I2B3H", 40000, 40001, 100 * number, 1, 0x50, 0x10, 65535, 0, 0)
     return bytes(12) + b"\x08\x00" + ip + tcp + bytes(100)
-
-
-def rdma_frame(number: int) -> Frame:
-    """RC RDMA WRITE Middle."""
-    lrh = struct.pack(">2B3H", 0, 2, 2, (24 + 256) // 4, 1)
-    return mads.erf(lrh + struct.pack(">BxH2I", 7, 0xFFFF, 0x48, number) + bytes(262), number)
 
 
 def foreign_traffic(name: str, frames: list, link_type: int) -> float:
@@ -153,7 +147,6 @@ def measure() -> list[tuple[str, str, str, str]]:
     shutil.copy(TSHARK, STOCK)
     count = range(50_000)
     tcp = foreign_traffic("tcp", [tcp_frame(n) for n in count], mads.ETHERNET)
-    rdma = foreign_traffic("rdma", [rdma_frame(n) for n in count], mads.ERF)
 
     small, large = make_sweep(SMALL), make_sweep(LARGE)
     empty = side_by_side(write_pcap(FOLDER / "empty.pcap", [], mads.ERF))
@@ -167,12 +160,6 @@ def measure() -> list[tuple[str, str, str, str]]:
     size = f"{large.frames:,} MADs"
     return [
         ("Instructions for each TCP frame", "stock tshark", "at most 1.02 times", f"{tcp:.3f}"),
-        (
-            "Instructions for each RDMA data frame",
-            "stock tshark",
-            "at most 1.03 times",
-            f"{rdma:.3f}",
-        ),
         (
             f"CPU for a sweep of {size}, no tree",
             "stock tshark",

@@ -6,7 +6,8 @@
  */
 #include "wire_checks.h"
 
-/* One gap in this many may stay unexplained by reordering: late packets can outlast the capture. */
+/* One gap in this many may be misjudged, since a late packet can outlast the capture, or pass for a
+ * retransmission. */
 #define UNEXPLAINED_SHARE 10
 /* Damage to a packet's outer headers looks like loss, so each damaged one explains this many. */
 #define RETRIES_FOR_EACH_DAMAGED 2
@@ -93,8 +94,8 @@ static void compare_taps(cause *loss, const direction *way)
         if ((main->tap != loss->taps[0] || other->tap != loss->taps[1]) &&
             (main->tap != loss->taps[1] || other->tap != loss->taps[0]))
             continue;
-        if (other->first_psn == main->first_psn && other->next_psn == main->next_psn &&
-            !other->unseen.count && !main->unseen.count)
+        if (other->first_psn - other->missed_at_start == main->first_psn - main->missed_at_start &&
+            other->next_psn == main->next_psn && !other->unseen.count && !main->unseen.count)
             loss->between_taps +=
                 main->requests - other->requests +
                 (MAX(main->responses, other->responses) - MIN(main->responses, other->responses));
@@ -248,7 +249,7 @@ void check_delivery(const wire_case *whole)
             way->corrupted = true;
             explained |= retries <= RETRIES_FOR_EACH_DAMAGED * done.damaged.count;
         }
-        if (done.overtaken.count) {
+        if (done.overtaken.count > reported / UNEXPLAINED_SHARE) {
             add_sufferer(&reordering,
                          done.gaps ? sufferer_of(way, done.overtaken.first_in)
                                    : sufferer_of_answers(way, done.overtaken.first_in),

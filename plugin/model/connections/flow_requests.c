@@ -7,103 +7,10 @@
 
 #include "abi/infiniband.h"
 
-/* Where IP's Identification does not tell, a packet that comes this soon is no retransmission:
- * timeouts are longer. The second is also Wireshark's threshold for TCP. */
-#define COPY_TIME MILLISECONDS(1)
-#define LATE_TIME MILLISECONDS(3)
-/* Longer than any ACK timeout in use; NCCL's is 4 s. */
-#define MAX_TIMEOUT SECONDS(30)
-/* More packets than go unacknowledged at the start of a connection. */
-#define MAX_FIRST_WINDOW 1024
-
-static bool is_reliable(const packet_summary *packet)
-{
-    return OPCODE_SERVICE(packet->opcode) != SERVICE_UC;
-}
-
-static bool was_seen(const sent_packet *entry)
-{
-    return entry && entry->flags & SENT_SEEN;
-}
-
-bool request_starts_anew(const flow *requests, const flow_step *step)
-{
-    const packet_summary *packet = step->packet;
-    uint32_t psn = psn_unwrap(requests, packet->psn);
-    int32_t ahead = psn_distance(psn, requests->next_psn);
-
-    if (abs(ahead) > MAX_PSN_JUMP)
-        return true;
-    if (ahead >= 0 || !requests->requests)
-        return false;
-
-    /* A retransmission has the length that the packet had before. */
-    const sent_packet *entry = window_find(requests, psn);
-    if (was_seen(entry) &&
-        (entry->opcode != packet->opcode || entry->length != packet->payload_length))
-        return true;
-    if (packet->time - requests->last_request_time > MAX_TIMEOUT &&
-        (psn_distance(requests->acked_to, psn) > 0 || !is_reliable(packet)))
-        return true;
-    /* It starts again from the beginning, long after that was acknowledged. The same number in
-     * IP's header is the capture of a second tap, merged without an interface of its own. */
-    return psn == requests->first_psn && !was_seen(entry) &&
-           (psn_distance(requests->acked_to, psn) > MAX_FIRST_WINDOW ||
-            ids_show_copy(requests, packet->ip_id, requests->first_id));
-}
-
-/* A copy is the same packet again, which nothing has asked for since. */
-static bool is_copy(const flow_step *step, const sent_packet *entry)
-{
-    const flow *requests = step->flow;
-    const packet_summary *packet = step->packet;
-
-    if (!was_seen(entry) || entry->id != packet->ip_id)
-        return false;
-    if (ids_show_copy(requests, packet->ip_id, entry->id) || !is_reliable(packet))
-        return true;
-    return entry->frame > requests->prompted_in && entry->frame >= requests->stall.last_in &&
-           !(entry->flags & SENT_MISSED && entry->flags & SENT_NAKED &&
-             entry->frame != requests->last_request_in) &&
-           packet->time - frame_log_time(step->frames, entry->frame) < COPY_TIME;
-}
-
-static bool is_in_gap(const flow *requests, uint32_t psn)
-{
-    return psn_distance(psn, requests->gap_from) >= 0 && psn_distance(requests->gap_to, psn) > 0;
-}
-
-/* A packet is late if it was sent before one that has already passed the tap. */
-static bool is_late(const flow_step *step, const sent_packet *entry)
-{
-    const flow *requests = step->flow;
-    const packet_summary *packet = step->packet;
-    bool acked = psn_distance(requests->acked_to, step->psn) > 0;
-
-    if (!is_reliable(packet))
-        return true;
-    if (ids_tell_order(requests, packet))
-        return id_is_older(packet->ip_id, requests->newest_id);
-    /* It fills a gap before anything could have made the requester send it again. */
-    if (!was_seen(entry)) {
-        bool in_retry = requests->stall.last_in && psn_distance(step->psn, requests->last_psn) > 0;
-        return !in_retry && !requests->prompt &&
-               (is_in_gap(requests, step->psn) ||
-                psn_distance(step->psn, requests->first_psn) < 0) &&
-               ((acked && packet->operation != OPERATION_READ) ||
-                packet->time - requests->gap_time < LATE_TIME);
-    }
-    /* It was missed and then sent again, and now it comes once more, though nothing asked. */
-    return entry->flags & SENT_MISSED && entry->flags & SENT_NAKED && !(entry->flags & SENT_LATE) &&
-           psn_distance(step->psn, requests->last_psn) <= 0 &&
-           (!requests->prompt || psn_distance(requests->nak_psn, step->psn) > 0) &&
-           packet->time - requests->last_request_time < LATE_TIME;
-}
-
 /* A READ takes a PSN for each packet of its response. */
 static uint32_t psns_of_read(uint32_t length, uint32_t mtu)
 {
-    return length ? (length - 1) / mtu + 1 : 1;
+    return length ? MIN((length - 1) / mtu + 1, MAX_PSN_JUMP) : 1;
 }
 
 static uint32_t psns_taken(const flow *requests, const packet_summary *packet)
@@ -112,7 +19,7 @@ static uint32_t psns_taken(const flow *requests, const packet_summary *packet)
         return 1;
 
     uint32_t mtu = requests->mtu ? requests->mtu : ib_mtu_bytes(MTU_4096);
-    return MIN(psns_of_read(packet->range.length, mtu), MAX_PSN_JUMP);
+    return psns_of_read(packet->range.length, mtu);
 }
 
 /* Plays the responder: it takes requests in order, and answers the first that it skips with a NAK.
@@ -136,23 +43,41 @@ static void deliver(flow_step *step)
     }
 }
 
-/* Until the MTU is known, the request after a READ shows how many PSNs that took. */
-static void close_read(flow_step *step)
+/* Where the open READ would end, with this MTU. So far it has been given the largest. */
+static uint32_t end_of_read(const flow *requests, uint32_t mtu)
 {
-    flow *requests = step->flow;
-    uint32_t length = requests->open_read;
-    uint32_t start = requests->next_psn - psns_of_read(length, ib_mtu_bytes(MTU_4096));
+    return requests->next_psn - psns_of_read(requests->open_read, ib_mtu_bytes(MTU_4096)) +
+           psns_of_read(requests->open_read, mtu);
+}
 
-    if (psn_distance(step->psn, requests->next_psn) <= 0)
+static void close_read(flow *requests, uint32_t end)
+{
+    if (requests->expected_psn == requests->next_psn)
+        requests->expected_psn = end;
+    if (requests->last_psn + 1 == requests->next_psn)
+        requests->last_psn = end - 1;
+    requests->next_psn = end;
+    requests->open_read = 0;
+}
+
+void learn_mtu(flow *requests, const packet_summary *packet)
+{
+    unsigned length = packet->payload_length;
+
+    if (packet->traits & ENDS_MESSAGE || length < ib_mtu_bytes(MTU_256) ||
+        length > ib_mtu_bytes(MTU_4096))
         return;
-    for (unsigned code = MTU_256; code <= MTU_4096; code++) {
-        bool may_be_mtu = !requests->mtu || requests->mtu == ib_mtu_bytes(code);
+    requests->mtu = length;
+    if (requests->open_read)
+        close_read(requests, end_of_read(requests, length));
+}
 
-        if (may_be_mtu && step->psn == start + psns_of_read(length, ib_mtu_bytes(code))) {
-            if (requests->expected_psn == requests->next_psn)
-                requests->expected_psn = step->psn;
-            requests->next_psn = step->psn;
-        }
+/* Until the MTU is known, the request after a READ shows how many PSNs that took. */
+static void close_read_before(flow *requests, uint32_t psn)
+{
+    for (unsigned code = MTU_256; code <= MTU_4096 && requests->open_read; code++) {
+        if (psn == end_of_read(requests, ib_mtu_bytes(code)))
+            close_read(requests, psn);
     }
 }
 
@@ -231,8 +156,9 @@ static void start_retry(flow_step *step)
         if (requests->waiting_since)
             requests->rnr_time += MAX(packet->time - requests->waiting_since, 0);
         requests->waiting_since = packet->time;
-    } else if (requests->prompt == PROMPT_NAK) {
-        /* The gap has been counted. */
+    } else if (requests->prompt == PROMPT_NAK || (requests->late_in > requests->last_request_in &&
+                                                  requests->nak_in && wait < LATE_TIME)) {
+        /* The gap has been counted, though a late packet may have passed for its retry. */
     } else if (requests->prompt == PROMPT_MISSING_ANSWER || is_passed_over) {
         count_event(&requests->lost_answers, packet->frame);
     } else {
@@ -252,6 +178,8 @@ static void come_late(flow_step *step)
     sent_packet *entry = window_enter(step->model->scope, step->flow, step->psn);
 
     step->note->marks |= MARK_OUT_OF_ORDER;
+    step->flow->late_psn = step->psn;
+    step->flow->late_in = step->packet->frame;
     count_event(&step->flow->late, step->packet->frame);
     if (!(entry->flags & SENT_LATE)) {
         entry->flags |= SENT_LATE;
@@ -268,7 +196,7 @@ static void come_late(flow_step *step)
 static bool repeat(flow_step *step, const sent_packet *entry)
 {
     flow *requests = step->flow;
-    bool late = is_late(step, entry);
+    bool late = request_is_late(step, entry);
 
     if (was_seen(entry)) {
         step->note->marks |= MARK_RETRANSMISSION;
@@ -345,21 +273,19 @@ void follow_request(flow_step *step)
 
     if (!requests->requests)
         begin(step);
-    if (!(packet->traits & ENDS_MESSAGE)) {
-        requests->mtu = packet->payload_length;
+    if (!(packet->traits & ENDS_MESSAGE))
         requests->has_full_packets = true;
-    } else if (!(packet->traits & STARTS_MESSAGE)) {
+    else if (!(packet->traits & STARTS_MESSAGE))
         requests->has_last_packets = true;
-    }
-    if (requests->open_read)
-        close_read(step);
+    learn_mtu(requests, packet);
+    close_read_before(requests, step->psn);
     if (is_reliable(packet))
         deliver(step);
     step->note->marks |= MARK_SEQUENCED;
     step->note->relative_psn = step->psn - requests->first_psn;
 
     const sent_packet *entry = window_find(requests, step->psn);
-    if (is_copy(step, entry)) {
+    if (request_is_copy(step, entry)) {
         step->note->marks |= MARK_COPY;
         step->note->related_in = entry->frame;
         return;
@@ -371,7 +297,7 @@ void follow_request(flow_step *step)
     requests->requests++;
     remember(step);
     if (!late) {
-        requests->last_psn = step->psn;
+        requests->last_psn = step->psn + psns_taken(requests, packet) - 1;
         requests->newest_id = packet->ip_id;
         requests->last_request_in = packet->frame;
         requests->last_request_time = packet->time;

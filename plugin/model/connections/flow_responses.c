@@ -122,13 +122,17 @@ static void note_refusal(const flow_step *step, const sent_packet *request)
 
 static void follow_nak(const flow_step *step, const sent_packet *request)
 {
+    flow *requests = step->flow;
     uint8_t syndrome = step->packet->syndrome;
-    bool is_ours = psn_distance(step->flow->next_psn, step->psn) > 0 || !step->flow->requests;
+    bool is_ours = psn_distance(requests->next_psn, step->psn) > 0 || !requests->requests;
 
     /* The first requests never reached the tap. */
-    if (syndrome == NAK_SEQUENCE && !step->flow->last_progress_in &&
-        psn_distance(step->flow->acked_to, step->psn) > 0)
-        step->flow->acked_to = step->flow->expected_psn = step->flow->gap_from = step->psn;
+    if (syndrome == NAK_SEQUENCE && !requests->last_progress_in &&
+        psn_distance(requests->acked_to, step->psn) > 0) {
+        count_events(&requests->unseen, requests->acked_to - step->psn, step->packet->frame);
+        requests->acked_to = requests->expected_psn = requests->gap_from = step->psn;
+        requests->missed_at_start = requests->first_psn - step->psn;
+    }
     /* A NAK for a PSN that was never sent acknowledges nothing. */
     if (is_ours)
         acknowledge(step, step->psn);
@@ -147,8 +151,7 @@ static void follow_read_response(const flow_step *step, const sent_packet *reque
     const packet_summary *packet = step->packet;
     int32_t ahead = psn_distance(step->psn, requests->acked_to);
 
-    if (!(packet->traits & ENDS_MESSAGE))
-        requests->mtu = packet->payload_length;
+    learn_mtu(requests, packet);
     if (packet->traits & STARTS_MESSAGE || request)
         requests->answering_in = request ? request->frame : 0;
     step->note->related_in = requests->answering_in;

@@ -9,6 +9,9 @@
 
 #define MILLISECONDS(count) ((int64_t)(count)*1000000)
 
+/* What comes this soon did not wait for a timeout. Wireshark takes the same for TCP. */
+#define LATE_TIME MILLISECONDS(3)
+
 /* No requester has this many packets in flight, so a PSN further off is another connection's. */
 #define MAX_PSN_JUMP (1 << 17)
 
@@ -51,6 +54,21 @@ static inline uint32_t psn_unwrap(const flow *requests, uint32_t psn)
     return requests->next_psn + (uint32_t)((int32_t)((psn - requests->next_psn) << spare) >> spare);
 }
 
+static inline bool is_reliable(const packet_summary *packet)
+{
+    return OPCODE_SERVICE(packet->opcode) != SERVICE_UC;
+}
+
+static inline bool was_seen(const sent_packet *entry)
+{
+    return entry && entry->flags & SENT_SEEN;
+}
+
+static inline bool is_in_gap(const flow *requests, uint32_t psn)
+{
+    return psn_distance(psn, requests->gap_from) >= 0 && psn_distance(requests->gap_to, psn) > 0;
+}
+
 /* flow_window.c */
 sent_packet *window_find(const flow *requests, uint32_t psn);
 /* Finds the entry, or makes an empty one. Pointers to other entries do not survive this. */
@@ -72,6 +90,12 @@ flow *flow_at_tap(const connection_end *responder, const wire_tap *tap);
 
 /* flow_requests.c */
 void follow_request(flow_step *step);
+/* Each packet of a message but its last is as long as the MTU. */
+void learn_mtu(flow *requests, const packet_summary *packet);
+
+/* flow_repeats.c. `entry` is the window's for the request's PSN, or NULL. */
+bool request_is_copy(const flow_step *step, const sent_packet *entry);
+bool request_is_late(const flow_step *step, const sent_packet *entry);
 /* Whether the request cannot be one of this flow's, so that its QP number has been reused. */
 bool request_starts_anew(const flow *requests, const flow_step *step);
 

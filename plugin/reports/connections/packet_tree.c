@@ -14,6 +14,7 @@ enum {
     MARK_RNR = MARK_FIRST_FREE << 1,
     MARK_CE = MARK_FIRST_FREE << 2,
     MARK_CNP = MARK_FIRST_FREE << 3,
+    MARK_CUT_SHORT = MARK_FIRST_FREE << 4,
 };
 
 /* A wrong ICRC or a gap may be the sniffer's doing, so only the verdict can call it a fault. */
@@ -37,6 +38,7 @@ static const struct {
     {MARK_CE, PI_NOTE, "ce", "CE", "A switch marked this packet as congested"},
     {MARK_CNP, PI_NOTE, "cnp", "CNP", "Congestion notification: this QP is to slow down"},
     {MARK_BAD_ICRC, PI_NOTE, "bad_icrc", "Bad ICRC", "The ICRC is wrong"},
+    {MARK_CUT_SHORT, PI_NOTE, "cut_short", NULL, "A snap length cut off part of the headers"},
     {MARK_OVER_LIMIT, PI_WARN, "over_limit", "Not followed",
      "Not followed: the capture has more streams than rdma.max_streams"},
 };
@@ -55,6 +57,8 @@ static uint32_t all_marks(const packet_summary *packet, const packet_note *note)
 {
     uint32_t marks = note->marks | (packet->congested ? MARK_CE : 0);
 
+    if (packet->payload > packet->captured)
+        marks |= MARK_CUT_SHORT;
     if (OPCODE_SERVICE(packet->opcode) == SERVICE_CNP)
         marks |= MARK_CNP;
     if (packet->has_syndrome && !SYNDROME_IS_ACK(packet->syndrome))

@@ -23,13 +23,13 @@
     (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |                   \
      IBV_ACCESS_REMOTE_ATOMIC)
 
+/* Without a timeout a QP waits for ever, so that a slow guest causes no retries. */
 static struct {
     const char *operations; /* taken in turn: s(end), w(rite), r(ead) and a(tomic) */
     const char *command;    /* run before the request `before` */
     int count, depth, retries, timeout, traffic_class, bad_key, before;
     int late_receives, short_receives;
-} settings = {"sw",          .count = 1,    .depth = 4,  .retries = 7,
-              .timeout = 18, .bad_key = -1, .before = -1};
+} settings = {"sw", .count = 1, .depth = 4, .retries = 7, .bad_key = -1, .before = -1};
 
 typedef struct {
     struct ibv_cq *cq;
@@ -61,10 +61,11 @@ static end open_end(const char *name)
         device++;
 
     struct ibv_context *context = need(ibv_open_device(*device), name);
+    /* Wireshark takes a payload of zeros for RPC over RDMA. */
+    void *memory = memset(need(malloc(MESSAGE_SIZE), "memory"), 'Z', MESSAGE_SIZE);
     struct ibv_pd *pd = need(ibv_alloc_pd(context), "PD");
     own.cq = need(ibv_create_cq(context, MAX_REQUESTS, NULL, NULL, 0), "CQ");
-    own.region = need(ibv_reg_mr(pd, need(calloc(1, MESSAGE_SIZE), "memory"), MESSAGE_SIZE, ACCESS),
-                      "region");
+    own.region = need(ibv_reg_mr(pd, memory, MESSAGE_SIZE, ACCESS), "region");
     own.qp = need(
         ibv_create_qp(pd, &(struct ibv_qp_init_attr){.send_cq = own.cq,
                                                      .recv_cq = own.cq,
