@@ -65,10 +65,14 @@ class Record:
     order: str = "<"
     version: int = 1
 
+    @property
+    def is_host_state(self) -> bool:
+        return Kind.SYSTEM <= self.kind <= Kind.EXIT
+
     def pack(self) -> bytes:
         """The whole frame."""
         name = b"umad" if self.kind in (Kind.UMAD_SEND, Kind.UMAD_RECV) else b"uverbs"
-        if Kind.SYSTEM <= self.kind <= Kind.EXIT:
+        if self.is_host_state:
             name = b"rdmahost"
         body = b"".join(section.pack(self.order) for section in self.sections)
         size = struct.calcsize("<" + HEADER_FORMAT)
@@ -145,5 +149,7 @@ def read_pcap(path: Path) -> tuple[int, list[Frame]]:
     return link_type, frames
 
 
-def read_records(path: Path) -> list[Record]:
-    return [Record.unpack(frame.data) for frame in read_pcap(path)[1]]
+def read_records(path: Path, host_state: bool = False) -> list[Record]:
+    """Unless asked for, leaves out the host's state, which depends on the machine."""
+    records = [Record.unpack(frame.data) for frame in read_pcap(path)[1]]
+    return [r for r in records if host_state or not r.is_host_state]

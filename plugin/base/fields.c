@@ -225,3 +225,16 @@ unsigned layout_dissect_sized(const layout *table, const field_span *span, proto
         add_rows(&part, table->fields, 0, tree);
     return length;
 }
+
+proto_item *field_add_text(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                           unsigned length, const char *text)
+{
+    return proto_tree_add_string(tree, target->name->hf, tvb, (int)offset, (int)length, text);
+}
+
+proto_item *field_add_gid(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                          unsigned length, const uint8_t *gid)
+{
+    return proto_tree_add_ipv6(tree, target->name->hf, tvb, (int)offset, (int)length,
+                               (const ws_in6_addr *)gid);
+}

@@ -154,6 +154,10 @@ const field *field_register(int proto, const char *prefix, const field_row *row)
 /* The bytes to highlight must be in the capture; a length of 0 highlights none. */
 proto_item *field_add_number(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
                              unsigned length, uint64_t value);
+proto_item *field_add_text(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                           unsigned length, const char *text);
+proto_item *field_add_gid(const field *target, proto_tree *tree, tvbuff_t *tvb, unsigned offset,
+                          unsigned length, const uint8_t *gid);
 
 /* Hands all the fields to epan, once every module has registered its rows. */
 void fields_publish(void);

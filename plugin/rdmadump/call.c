@@ -206,6 +206,18 @@ void call_add_section(struct call *call, enum record_tag tag, unsigned index, co
     call->added_count++;
 }
 
+void call_drop_section(struct call *call, const struct record_section *section)
+{
+    for (unsigned i = 0; section && i < call->section_count; i++) {
+        if (call->sections[i] != section)
+            continue;
+        if (i >= call->section_count - call->added_count)
+            free(call->sections[i]);
+        call->sections[i] = NULL;
+        return;
+    }
+}
+
 void call_free_added(struct call *call)
 {
     for (; call->added_count; call->added_count--)
@@ -286,9 +298,7 @@ void call_drop_unwritten(struct call *call)
             section->length = 0;
             continue;
         }
-        if (i >= call->section_count - call->added_count)
-            free(section);
-        call->sections[i] = NULL;
+        call_drop_section(call, section);
     }
     trim_arrays(call);
 }
@@ -306,13 +316,18 @@ static void put_header(uint8_t *frame, struct record_header header, size_t frame
 {
     static const uint8_t uverbs_tags[] = RECORD_PDU_UVERBS;
     static const uint8_t umad_tags[] = RECORD_PDU_UMAD;
+    static const uint8_t host_tags[] = RECORD_PDU_HOST;
     bool is_mad = header.kind == RECORD_UMAD_SEND || header.kind == RECORD_UMAD_RECV;
 
     header.version = RECORD_VERSION;
     header.byte_order = OWN_BYTE_ORDER;
     header.header_length = sizeof header;
     header.length = (uint32_t)(frame_length - RECORD_PDU_LENGTH);
-    memcpy(frame, is_mad ? umad_tags : uverbs_tags, RECORD_PDU_LENGTH);
+    memcpy(frame,
+           RECORD_IS_HOST_STATE(header.kind) ? host_tags
+           : is_mad                          ? umad_tags
+                                             : uverbs_tags,
+           RECORD_PDU_LENGTH);
     memcpy(frame + RECORD_PDU_LENGTH, &header, sizeof header);
 }
 

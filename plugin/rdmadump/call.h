@@ -43,6 +43,8 @@ void call_identify(struct call *call);
 /* Appends a copy of the bytes. What the frame has no room for is cut, and the section says so. */
 void call_add_section(struct call *call, enum record_tag tag, unsigned index, const void *bytes,
                       size_t length);
+/* Does nothing for NULL. */
+void call_drop_section(struct call *call, const struct record_section *section);
 void call_free_added(struct call *call);
 
 struct span call_section(const struct call *call, enum record_tag tag, unsigned index);

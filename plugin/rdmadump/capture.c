@@ -183,7 +183,7 @@ static void settle(struct capture *capture, size_t written)
 
         offset += length;
         if (offset > written) {
-            capture->untold += weight.finished + weight.background + weight.lost;
+            capture->untold += weight.finished + weight.lost;
             continue;
         }
         capture->last_offset = capture->size;
@@ -213,7 +213,7 @@ static void tell_loss_in_place(struct capture *capture)
     if (capture->last_offset) {
         capture->size = capture->last_offset;
         capture->last_offset = 0;
-        capture->untold += capture->last.finished + capture->last.background + capture->last.lost;
+        capture->untold += capture->last.finished + capture->last.lost;
         capture->total.background -= capture->last.background;
         capture->total.finished -= capture->last.finished;
         capture->total.unfinished -= capture->last.unfinished;

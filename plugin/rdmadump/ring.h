@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "abi/record.h"
+#include "handover.h"
 
 /* Holds "ID:TOKEN:NAMESPACE". The token tells our segment from a later one that was given the same
  * ID, which means something only in that IPC namespace. */
@@ -33,7 +34,7 @@
 #define ASAN_SETTING "verify_asan_link_order=0"
 
 /* Launcher and library must come from one build: change this with the layout. */
-#define RING_LAYOUT 3
+#define RING_LAYOUT 4
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
@@ -115,6 +116,7 @@ struct ring {
     _Atomic uint64_t lost;
     /* Processes between exec and our constructor, when they are not attached to the segment. */
     _Atomic pid_t execs[RING_EXECS];
+    struct code_file code_files[CODE_FILES];
 
     _Alignas(64) _Atomic uint64_t clock; /* orders the starts and ends of all calls */
     struct ring_queue queues[RING_CLASSES];

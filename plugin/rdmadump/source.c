@@ -85,6 +85,14 @@ void sources_poll(const struct recording *recording)
             sources[i]->poll(recording);
 }
 
+bool sources_take(const struct call *call)
+{
+    for (size_t i = 0; sources[i]; i++)
+        if (sources[i]->take && sources[i]->take(call))
+            return true;
+    return false;
+}
+
 void sources_observe(struct call *call)
 {
     for (size_t i = 0; sources[i]; i++)

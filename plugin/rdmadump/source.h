@@ -55,6 +55,8 @@ struct source {
     /* Sees each record of any source before it is filtered. It may add sections to it, and may
      * submit records of its own, which are written first and which it also sees. */
     void (*observe)(struct call *call);
+    /* Comes before `observe`. True if it takes the record, which is then not written. */
+    bool (*take)(const struct call *call);
     /* With --redact-keys, blanks the secrets in the sections that this source defines. */
     void (*redact)(struct call *call);
     /* After the last call has been written. */
@@ -67,6 +69,7 @@ extern const struct source *const sources[];
 bool sources_prepare(const struct recording *recording);
 void sources_start(const struct recording *recording);
 void sources_poll(const struct recording *recording);
+bool sources_take(const struct call *call);
 void sources_observe(struct call *call);
 void sources_stop(const struct recording *recording);
 

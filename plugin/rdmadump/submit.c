@@ -59,6 +59,10 @@ struct capture *submit_call(struct call *call, bool shown)
     const struct record_header *header = call->header;
     bool at_start = call->verb->early || (header->flags & RECORD_UNFINISHED);
 
+    if (sources_take(call)) {
+        call_free_added(call);
+        return NULL;
+    }
     sources_observe(call);
     struct capture *capture =
         write_call(call, shown, header->start + (at_start ? 0 : header->duration));

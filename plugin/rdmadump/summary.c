@@ -63,10 +63,16 @@ static const char *cause_of_nothing(const struct recording *recording)
            "host";
 }
 
+/* The host's state is no record of a user's command, but it is all that a snapshot is for. */
+static bool counts_background(const struct recording *recording)
+{
+    return !recording->ring || recording->options->own_command;
+}
+
 static void print_count(const struct recording *recording, const struct output_summary *summary)
 {
     uint64_t records = summary->total.finished + summary->total.unfinished +
-                       (recording->ring ? 0 : summary->total.background);
+                       (counts_background(recording) ? summary->total.background : 0);
     const char *path = output_main()->path;
     struct submit_counts counts = submit_counts();
     char failed[40] = "", hanging[40] = "", outcomes[96] = "";
@@ -105,7 +111,7 @@ void summary_print(const struct recording *recording, bool staying)
     const struct options *options = recording->options;
     struct output_summary summary = output_summarise();
     bool any = summary.total.finished || summary.total.unfinished ||
-               (!recording->ring && summary.total.background);
+               (counts_background(recording) && summary.total.background);
 
     /* Wireshark shows whatever is said here as an error, and stopping the capture is none. */
     if (options->extcap && summary.error == EPIPE)
@@ -118,6 +124,8 @@ void summary_print(const struct recording *recording, bool staying)
         warnx("%" PRIu64 " record%s lost: %s", summary.total.lost, plural(summary.total.lost),
               options->input && !summary.error ? "when the capture was made, or since"
                                                : cause_of_loss(recording, summary.error));
+    else if (summary.error && summary.error != EPIPE)
+        warnx("the capture is incomplete: %s", strerror(summary.error));
     else if (!any && !staying && !(recording->ring && recording->ring->not_started))
         warnx("nothing was recorded: %s", cause_of_nothing(recording));
     if (staying && !options->extcap)

@@ -114,7 +114,7 @@ def flood(folder: Path, threads: int, calls: int) -> Flood:
             offset += 16 + size
             try:
                 call = Record.unpack(data[offset - size : offset])
-                if call.kind != Kind.LOST and not call.flags & UNFINISHED:
+                if call.kind < Kind.LOST and not call.flags & UNFINISHED:
                     who, number = mark(call)
                     # In order and without a gap; one more may have returned as the kill came.
                     assert number == seen[who] <= counts[who]

@@ -65,7 +65,7 @@ def test_a_signal_is_passed_on(tmp_path):
 
 def test_streaming_keeps_the_programs_output_apart():
     with start(*command_line("-", CALLER, "calls", "3", options=("-q",))) as launcher:
-        read = [TSHARK, "-r", "-", "-T", "fields", "-e", "uverbs.program"]
+        read = [TSHARK, "-r", "-", "-Y", "uverbs", "-T", "fields", "-e", "uverbs.program"]
         assert run(*read, stdin=launcher.stdout, env=TSHARK_ENVIRONMENT).stdout == "caller\n" * 3
         assert launcher.stderr.read().strip().isdigit()
 
@@ -246,7 +246,7 @@ def test_tshark_captures_from_the_interface():
         shutil.copy(RDMADUMP, folder)
         os.chmod(shutil.copy(BUILD / "librdmadump-preload.so", folder), 0o644)
         done = run(*line, env=TSHARK_ENVIRONMENT | {"WIRESHARK_EXTCAP_DIR": folder})
-    assert (done.returncode, done.stdout) == (0, "query_port\n" * 3), done.stderr
+    assert (done.returncode, done.stdout.split()) == (0, ["query_port"] * 3), done.stderr
 
 
 def test_an_interrupt_from_the_terminal_arrives_once(tmp_path):

@@ -30,7 +30,9 @@ def test_a_record_stands_alone(tmp_path):
     assert call.pid == call.tid
     assert before < call.start < call.start + call.duration < time.time_ns()
     assert read_pcap(tmp_path / "run.pcap")[0] == 252
-    assert fields(tmp_path / "run.pcap", "uverbs.pid") == [{"uverbs.pid": str(call.pid)}]
+    assert fields(tmp_path / "run.pcap", "uverbs.pid", where="uverbs") == [
+        {"uverbs.pid": str(call.pid)}
+    ]
 
 
 def test_host_option(tmp_path):

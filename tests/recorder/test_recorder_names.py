@@ -27,13 +27,18 @@ EVERY_CALL = """
 
 def decoded(folder, *options):
     record_script(folder, EVERY_CALL, "--data-path", *options)
-    return [row["uverbs.verb"] for row in fields(folder / "run.pcap", "uverbs.verb")]
+    return [
+        row["uverbs.verb"]
+        for row in fields(folder / "run.pcap", "uverbs.verb")
+        if row["uverbs.verb"]
+    ]
 
 
 def test_the_names_are_the_plugins(tmp_path):
     everything = decoded(tmp_path)
     names = sorted(set(everything))
-    assert set(run(RDMADUMP, "--list-verbs").stdout.split()) == {*names, "umad_send", "umad_recv"}
+    listed = {n for n in run(RDMADUMP, "--list-verbs").stdout.split() if not n.startswith("host_")}
+    assert listed == {*names, "umad_send", "umad_recv", "flushed"}
     # Any two names are parted by one of these halvings.
     for bit in range(len(names).bit_length()):
         half = [name for number, name in enumerate(names) if number >> bit & 1]

@@ -112,6 +112,9 @@ typedef struct {
     system_facts system;
     adapter_facts adapter;
     port_facts port;
+    struct {
+        field_value gids, pkeys;
+    } tables_whole; /* what the recorder says; `port` has what holds of this frame */
     event_facts event;
     live_qp_facts qp;
     process_facts started;

@@ -251,8 +251,11 @@ bool envelope_dissect(const envelope_fields *fields, tvbuff_t *tvb, packet_info 
     if (!dissect_header(&state))
         return false;
     dissect_sections(&state);
-    proto_item_append_text(item, ": %s, pid %u on %s", record->program, record->header.pid,
-                           record->host);
+    if (RECORD_IS_HOST_STATE(record->header.kind) && !record->header.pid)
+        proto_item_append_text(item, ": %s", record->host);
+    else
+        proto_item_append_text(item, ": %s, pid %u on %s", record->program, record->header.pid,
+                               record->host);
 
     if (record->header.kind == RECORD_LOST) {
         uint64_t lost = (uint64_t)record->header.result;

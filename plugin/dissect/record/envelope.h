@@ -1,4 +1,4 @@
-/* The part of a record that `uverbs` and `umad` share: its header and its list of sections.
+/* The part of a record that every protocol of records shares: its header and its list of sections.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -18,11 +18,26 @@ const value_string record_byte_orders[] = {
 };
 
 const value_string record_kinds[] = {
-    {RECORD_IOCTL, "ioctl"},         {RECORD_WRITE, "write"},
-    {RECORD_CM, "rdma_cm"},          {RECORD_ASYNC_EVENT, "async event"},
-    {RECORD_OPEN, "open"},           {RECORD_CLOSE, "close"},
-    {RECORD_LOST, "lost"},           {RECORD_UMAD_SEND, "umad_send"},
-    {RECORD_UMAD_RECV, "umad_recv"}, {0, NULL},
+    {RECORD_IOCTL, "ioctl"},
+    {RECORD_WRITE, "write"},
+    {RECORD_CM, "rdma_cm"},
+    {RECORD_ASYNC_EVENT, "async event"},
+    {RECORD_OPEN, "open"},
+    {RECORD_CLOSE, "close"},
+    {RECORD_LOST, "lost"},
+    {RECORD_UMAD_SEND, "umad_send"},
+    {RECORD_UMAD_RECV, "umad_recv"},
+    {RECORD_COMPLETION, "failed completion"},
+    {RECORD_REFUSED_POST, "refused post"},
+    {RECORD_REFUSED_CALL, "refused call"},
+    {RECORD_SYSTEM, "host"},
+    {RECORD_ADAPTER, "adapter"},
+    {RECORD_PORT_STATE, "port"},
+    {RECORD_PORT_EVENT, "port event"},
+    {RECORD_LIVE_QP, "live QP"},
+    {RECORD_PROCESS, "process"},
+    {RECORD_EXIT, "exit"},
+    {0, NULL},
 };
 
 const value_string record_tags[] = {
@@ -36,15 +51,22 @@ const value_string record_tags[] = {
     {RECORD_MAD, "MAD"},
     {RECORD_MEMLOCK, "Locked memory"},
     {RECORD_PORT, "Port"},
+    {RECORD_WC, "Completion"},
+    {RECORD_WORK_REQUEST, "Work request"},
+    {RECORD_ASKED, "Sizes asked for"},
+    {RECORD_WATCHED, "What is watched"},
+    {RECORD_CALLER, "Caller"},
+    {RECORD_FACTS, "Facts"},
+    {RECORD_GID, "GID"},
+    {RECORD_PKEYS, "P_Keys"},
+    {RECORD_COUNTERS, "Counters"},
     {0, NULL},
 };
 
 static const field_flag record_flags[] = {
-    {0, "Unfinished", "unfinished"},
-    {1, "Keys redacted", "redacted"},
-    {2, "Calls left out", "filtered"},
-    {3, "Continues a table", "continued"},
-    {0},
+    {0, "Unfinished", "unfinished"},       {1, "Keys redacted", "redacted"},
+    {2, "Calls left out", "filtered"},     {3, "Continues a table", "continued"},
+    {4, "The recorder's own call", "own"}, {0},
 };
 
 static const field_flag section_flags[] = {

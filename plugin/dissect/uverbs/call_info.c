@@ -220,6 +220,10 @@ static void append_outcome(wmem_strbuf_t *text, const decoding *d, const verbs_k
     wmem_strbuf_append(text, " = ");
     if (call->error)
         append_name(text, (uint32_t)call->error, errno_names());
+    else if (call->library.completion.status.seen)
+        append_name(text, call->library.completion.status.number, verbs_completion_status_names);
+    else if (call->library.refused)
+        wmem_strbuf_append(text, "NULL");
     else
         wmem_strbuf_append(text, "OK");
 
@@ -227,6 +231,11 @@ static void append_outcome(wmem_strbuf_t *text, const decoding *d, const verbs_k
         append_qp(results, call, known);
     append_words(results, d, RESPONSE);
     append_values(results, d, RESPONSE);
+    if (call->library.completion.vendor_err.number)
+        wmem_strbuf_append_printf(results, " vendor_err=0x%" PRIx64,
+                                  call->library.completion.vendor_err.number);
+    if (call->library.refused)
+        wmem_strbuf_append(results, " by the library");
     if (known->routine)
         wmem_strbuf_append(results, " routine");
     if (wmem_strbuf_get_len(results))

@@ -5,6 +5,7 @@
 #include "call_record.h"
 
 #include "framing.h"
+#include "library_records.h"
 
 #include <string.h>
 
@@ -91,11 +92,21 @@ static void dissect_by_kind(decoding *d)
     case RECORD_CLOSE:
         d->verb = &close_verb;
         break;
+    case RECORD_COMPLETION:
+        failed_completion_dissect(d);
+        break;
+    case RECORD_REFUSED_POST:
+        refused_post_dissect(d);
+        break;
+    case RECORD_REFUSED_CALL:
+        refused_call_dissect(d);
+        break;
     default:
         mark_malformed(d, NULL, "A record of kind %u is not a call", d->record.header.kind);
     }
     if (memlock)
         layout_dissect(&memlock_layout, &memlock->span, d->tree, &d->summary);
+    library_sections_dissect(d);
 }
 
 static bool copy_gid(uint8_t *gid, const field_value *value)
@@ -159,4 +170,5 @@ void call_record_register(int proto)
     write_register(proto);
     catalog_register(proto);
     cm_register(proto);
+    library_records_register(proto);
 }

@@ -10,7 +10,8 @@
 #include "base/number_names.h"
 #include "catalog.h"
 
-extern const value_string port_spaces[];
+extern const value_string port_spaces[], completion_opcodes[];
+extern const field_flag send_flags[];
 extern const field_flag odp_flags[], qp_type_flags[], rx_hash_fields[], rx_hash_functions[];
 
 /* The structures ib_uverbs_ah_attr, ib_uverbs_qp_dest, ib_uverbs_sge and ib_uverbs_buffer_desc */

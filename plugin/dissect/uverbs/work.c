@@ -7,12 +7,12 @@
 #define REQUESTS_AT 24
 #define OPCODE_AT 12
 
-static const field_flag send_flags[] = {
+const field_flag send_flags[] = {
     {0, "FENCE", "fence"},   {1, "SIGNALED", "signaled"}, {2, "SOLICITED", "solicited"},
     {3, "INLINE", "inline"}, {4, "IP_CSUM", "ip_csum"},   {0},
 };
 
-static const value_string completion_opcodes[] = {
+const value_string completion_opcodes[] = {
     {0, "SEND"},      {1, "RDMA_WRITE"},   {2, "RDMA_READ"}, {3, "COMP_SWAP"},
     {4, "FETCH_ADD"}, {5, "BIND_MW"},      {6, "LOCAL_INV"}, {7, "TSO"},
     {8, "FLUSH"},     {9, "ATOMIC_WRITE"}, {128, "RECV"},    {129, "RECV_RDMA_WITH_IMM"},

@@ -266,7 +266,7 @@ const pkey_facts *port_pkey(const port_facts *port, uint32_t index)
     return bsearch(&index, port->pkeys, port->pkey_count, sizeof *port->pkeys, compare_index);
 }
 
-static const counter_facts *counter_named(const port_facts *port, const char *name)
+const counter_facts *port_counter(const port_facts *port, const char *name)
 {
     for (unsigned i = 0; i < port->counter_count; i++) {
         if (strcmp(port->counters[i].name, name) == 0)
@@ -280,8 +280,8 @@ bool port_counter_rise(const port_state *port, const char *name, uint64_t *rise)
     if (!port || port->first == port->latest)
         return false;
 
-    const counter_facts *before = counter_named(&port->first->facts, name);
-    const counter_facts *after = counter_named(&port->latest->facts, name);
+    const counter_facts *before = port_counter(&port->first->facts, name);
+    const counter_facts *after = port_counter(&port->latest->facts, name);
     if (!before || !after || after->value < before->value)
         return false;
     *rise = after->value - before->value;

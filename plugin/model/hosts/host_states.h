@@ -92,6 +92,7 @@ const process_state *process_state_of(const host_state_model *model, const char 
 /* NULL for an entry that is not listed. */
 const gid_facts *port_gid(const port_facts *port, uint32_t index);
 const pkey_facts *port_pkey(const port_facts *port, uint32_t index);
+const counter_facts *port_counter(const port_facts *port, const char *name);
 
 /* By how much a counter rose from the first reading to the latest. Counters belong to the port, so
  * other programs move them too. False without two readings of it, or if it fell. */

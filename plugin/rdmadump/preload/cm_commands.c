@@ -8,6 +8,7 @@
 #include "entry.h"
 #include "next.h"
 #include "rdmadump/uapi.h"
+#include "stack.h"
 
 /* The kernel refuses a longer option than it could allocate; real ones are a few path records. */
 #define MAX_OPTION_COPY 4096U
@@ -51,7 +52,8 @@ static bool begin(struct entry *entry, struct cm_head *head, int fd, struct devi
     size_t in = write_copy_limit(count, sizeof head->header + head->header.in);
     size_t option = head->header.cmd == RDMA_USER_CM_CMD_SET_OPTION ? head->option.optlen : 0;
     size_t option_limit = option < MAX_OPTION_COPY ? option : MAX_OPTION_COPY;
-    size_t room = entry_room(in) + entry_room(option_limit) + entry_room(head->header.out);
+    size_t room =
+        entry_room(in) + entry_room(option_limit) + entry_room(head->header.out) + STACK_ROOM;
     bool waiting = head->header.cmd == RDMA_USER_CM_CMD_GET_EVENT && !has_returned;
 
     if (!descriptor_verify(fd, device) ||
@@ -60,6 +62,7 @@ static bool begin(struct entry *entry, struct cm_head *head, int fd, struct devi
     entry_copy(entry, RECORD_REQUEST, 0, (uintptr_t)buffer, count, in);
     if (option)
         entry_copy(entry, RECORD_INPUT, 0, head->option.optval, option, option_limit);
+    stack_add_before(entry, false);
     entry_calling(entry);
     return true;
 }
@@ -75,6 +78,7 @@ static void finish(struct entry *entry, const struct cm_head *head)
     }
     if (!entry->header->error && response && head->header.out)
         entry_copy(entry, RECORD_OUTPUT, 0, response, head->header.out, SIZE_MAX);
+    stack_add_after(entry);
     entry_close(entry);
 }
 

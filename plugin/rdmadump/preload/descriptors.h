@@ -25,6 +25,7 @@ struct device {
     uint32_t driver;
     uint32_t port;
     uint8_t kind;
+    uint8_t watched; /* enum record_watched, once the verbs library's tables are wrapped */
     bool duplicated;
     bool pkey_header; /* umad: MADs come behind the longer of the two headers */
     char name[65];

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "lifetime.h"
 #include "process.h"
 
 /* A call that waits may take only every slot whose number is a multiple of this. */
@@ -89,12 +90,13 @@ static bool open_slot(struct entry *entry, enum record_kind kind, int fd, struct
     size_t host_length = strlen(self->host);
     size_t program_length = strlen(program);
     size_t device_length = strlen(device->name);
+    size_t introduction = kind == RECORD_EXIT ? 0 : lifetime_room();
     pid_t tid = process_thread();
 
     entry->ring = process_ring();
     entry->process = device->user = self->id;
     room += sizeof *entry->header + entry_room(host_length) + entry_room(program_length) +
-            entry_room(device_length);
+            entry_room(device_length) + introduction;
     if (!claim(entry, room, self->visible ? tid : 0, waiting))
         return false;
     *entry->header = (struct record_header){
@@ -111,6 +113,9 @@ static bool open_slot(struct entry *entry, enum record_kind kind, int fd, struct
     if (device_length)
         entry_add(entry, RECORD_DEVICE, device->name, device_length);
     entry_add(entry, RECORD_PROGRAM, program, program_length);
+    if (introduction)
+        lifetime_introduce(entry);
+    entry->has_stack = false;
     return true;
 }
 

@@ -21,6 +21,7 @@ struct entry {
     uint64_t process;
     uint64_t called; /* on the monotonic clock */
     uint32_t length, capacity;
+    bool has_stack;
 };
 
 /* The room that a section of this length takes. */

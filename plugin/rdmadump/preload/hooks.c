@@ -12,6 +12,7 @@
 #include "next.h"
 #include "process.h"
 #include "rdmadump/uapi.h"
+#include "stack.h"
 #include "system.h"
 
 /* CLOSE_RANGE_CLOEXEC, which old headers lack. */
@@ -94,7 +95,8 @@ static void note_device(const char *path, int fd, int error)
     } else if (fd >= 0) {
         device.context = process_new_context();
         descriptor_set(fd, &device);
-    } else if (entry_open(&entry, RECORD_OPEN, fd, &device, 0)) {
+    } else if (entry_open(&entry, RECORD_OPEN, fd, &device, STACK_ROOM)) {
+        stack_add(&entry);
         entry_instant(&entry, fd, error);
     }
 }

@@ -34,6 +34,11 @@ void next_resolve(void)
     RESOLVE(fexecve);
     RESOLVE(posix_spawn);
     RESOLVE(posix_spawnp);
+    RESOLVE(wait);
+    RESOLVE(waitpid);
+    RESOLVE(wait3);
+    RESOLVE(wait4);
+    RESOLVE(waitid);
     RESOLVE(fcntl64);
     RESOLVE(close_range);
     RESOLVE(closefrom);

@@ -7,7 +7,9 @@
 
 #include <spawn.h>
 #include <stddef.h>
+#include <sys/resource.h>
 #include <sys/types.h>
+#include <sys/wait.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -38,6 +40,11 @@ struct next_functions {
     int (*fexecve)(int, char *const[], char *const[]);
     spawn_function *posix_spawn;
     spawn_function *posix_spawnp;
+    pid_t (*wait)(int *);
+    pid_t (*waitpid)(pid_t, int *, int);
+    pid_t (*wait3)(int *, int, struct rusage *);
+    pid_t (*wait4)(pid_t, int *, int, struct rusage *);
+    int (*waitid)(idtype_t, id_t, siginfo_t *, int);
 };
 
 extern struct next_functions next_functions;

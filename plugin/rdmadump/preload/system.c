@@ -163,14 +163,23 @@ static uint64_t pinned_bytes(void)
     return pinned;
 }
 
-struct record_memlock system_memlock(void)
+struct record_memlock system_memlock_limit(void)
 {
-    struct record_memlock memlock = {RECORD_NOT_KNOWN, pinned_bytes(), 0, (uint32_t)getpagesize()};
+    struct record_memlock memlock = {RECORD_NOT_KNOWN, RECORD_NOT_KNOWN, 0,
+                                     (uint32_t)getpagesize()};
     struct rlimit limit;
 
     if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
         memlock.limit = limit.rlim_cur == RLIM_INFINITY ? RECORD_UNLIMITED : limit.rlim_cur;
     if (may_lock_without_limit())
         memlock.flags |= RECORD_CAP_IPC_LOCK;
+    return memlock;
+}
+
+struct record_memlock system_memlock(void)
+{
+    struct record_memlock memlock = system_memlock_limit();
+
+    memlock.pinned = pinned_bytes();
     return memlock;
 }

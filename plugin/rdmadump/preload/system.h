@@ -31,5 +31,7 @@ bool system_describe_descriptor(int fd, struct device *device);
 uint64_t system_take_number(const char **text);
 
 struct record_memlock system_memlock(void);
+/* The same without the pinned bytes, which cost a file to read. */
+struct record_memlock system_memlock_limit(void);
 
 #endif

@@ -10,7 +10,9 @@
 #include "next.h"
 #include "process.h"
 #include "rdmadump/uapi.h"
+#include "stack.h"
 #include "system.h"
+#include "watch.h"
 
 /* The kernel refuses an ioctl header that, with its attributes, is longer than a page. */
 #define MAX_IOCTL_LENGTH 4096U
@@ -30,6 +32,15 @@ static bool left_out(uint32_t command)
 {
     return is_data_path(command) && !process_ring()->data_path;
 }
+
+/* A wrong peer or PSN makes a send fail much later, and the user will want to know who set it. */
+static bool always_has_caller(uint32_t command)
+{
+    return (command & ~IB_USER_VERBS_CMD_FLAG_EXTENDED) == IB_USER_VERBS_CMD_MODIFY_QP;
+}
+
+/* What a call's record may need besides its request and its answer. */
+#define EXTRA_ROOM (entry_room(sizeof(struct record_memlock)) + STACK_ROOM + WATCH_ROOM)
 
 /* The errors of ib_umem_get and of what it calls. */
 static void add_memlock(struct entry *entry)
@@ -184,12 +195,12 @@ int uverbs_ioctl(int fd, void *argument)
     if (!device->driver)
         device->driver = survey.driver;
 
-    size_t room =
-        survey.room + 2 * entry_room(survey.length) + entry_room(sizeof(struct record_memlock));
+    size_t room = survey.room + 2 * entry_room(survey.length) + EXTRA_ROOM;
     bool recording =
         !left_out(survey.command) && entry_open(&entry, RECORD_IOCTL, fd, device, room);
     if (recording) {
         add_inputs(&entry, &survey);
+        stack_add_before(&entry, always_has_caller(survey.command));
         entry_calling(&entry);
     }
 
@@ -199,6 +210,8 @@ int uverbs_ioctl(int fd, void *argument)
 
     if (recording && entry_returned(&entry, result, error)) {
         add_outputs(&entry, &survey);
+        watch_add_sections(&entry, device);
+        stack_add_after(&entry);
         entry_close(&entry);
     }
     if (result == 0 && (survey.makes_event_fd || survey.command == IB_USER_VERBS_CMD_GET_CONTEXT))
@@ -231,11 +244,12 @@ ssize_t uverbs_write(int fd, struct device *device, const void *buffer, size_t c
     }
     in = write_copy_limit(count, in);
 
-    size_t room = entry_room(in) + entry_room(out) + entry_room(sizeof(struct record_memlock));
+    size_t room = entry_room(in) + entry_room(out) + EXTRA_ROOM;
     bool ours = !left_out(head.basic.command) && descriptor_verify(fd, device);
     bool recording = ours && entry_open(&entry, RECORD_WRITE, fd, device, room);
     if (recording) {
         entry_copy(&entry, RECORD_REQUEST, 0, (uintptr_t)buffer, count, in);
+        stack_add_before(&entry, always_has_caller(head.basic.command));
         entry_calling(&entry);
     }
 
@@ -247,6 +261,8 @@ ssize_t uverbs_write(int fd, struct device *device, const void *buffer, size_t c
         add_memlock(&entry);
         if (result >= 0 && out)
             entry_copy(&entry, RECORD_OUTPUT, 0, head.extended.response, out, SIZE_MAX);
+        watch_add_sections(&entry, device);
+        stack_add_after(&entry);
         entry_close(&entry);
     }
     if (ours && result >= 0 && head.basic.command == IB_USER_VERBS_CMD_GET_CONTEXT && out)

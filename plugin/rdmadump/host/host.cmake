@@ -1,0 +1,25 @@
+# The host's state. Only the program that reads it needs rdma-core's libraries, so the rest of
+# rdmadump builds and runs without them.
+rdmadump_source(host host/host_source.c host/processes.c host/reader_link.c)
+
+pkg_check_modules(HOST_READER IMPORTED_TARGET libibverbs libibumad libnl-3.0)
+if(HOST_READER_FOUND)
+  file(GLOB reader_files CONFIGURE_DEPENDS host/reader/*.c)
+  add_executable(rdmadump-host ${reader_files} facts.c)
+  set_target_properties(rdmadump-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(rdmadump-host PRIVATE PkgConfig::HOST_READER ${CMAKE_DL_LIBS})
+  pkg_check_modules(MLX5 IMPORTED_TARGET libmlx5)
+  if(MLX5_FOUND)
+    target_compile_definitions(rdmadump-host PRIVATE HAVE_MLX5)
+    target_link_libraries(rdmadump-host PRIVATE PkgConfig::MLX5)
+  endif()
+  if(RDMASHARK_SANITIZE)
+    # Not ASan, which cannot start behind a preloaded library.
+    target_compile_options(rdmadump-host PRIVATE ${SANITIZERS} -fno-sanitize=address)
+    target_link_options(rdmadump-host PRIVATE ${SANITIZERS} -fno-sanitize=address)
+  endif()
+  add_dependencies(rdmadump rdmadump-host)
+  install(TARGETS rdmadump-host RUNTIME DESTINATION ${library_folder} COMPONENT rdmadump)
+else()
+  message(STATUS "rdmadump will not record adapters, which needs libibverbs, libibumad and libnl")
+endif()
