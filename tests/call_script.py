@@ -109,6 +109,9 @@ class Script:
         event_bytes = Section(Tag.OUTPUT, struct.pack("<QI4x", element, event))
         return self.add(Kind.ASYNC_EVENT, event_bytes, **header)
 
+    def get_context(self, driver_part: bytes = b"", **header: int) -> int:
+        return self.write(0, bytes(8), struct.pack("<II", 4, 1) + driver_part, **header)
+
     def query_device(
         self, max_cqe: int = 1000, max_qp_wr: int = 100, ports: int = 1, driver_part: bytes = b""
     ) -> int:
@@ -207,6 +210,14 @@ class Script:
 
     def destroy_qp(self, handle: int, **header: int) -> int:
         return self.write(27, struct.pack("<8xI4x", handle), bytes(4), **header)
+
+    def post_send(self, handle: int, **header: int) -> int:
+        """With no requests, as librxe rings its doorbell."""
+        return self.write(28, struct.pack("<8xI12x", handle), bytes(4), **header)
+
+    def cm_bind(self, address: str, port: int, **header: int) -> int:
+        socket = struct.pack("<H", 2) + struct.pack(">H", port) + gid(address)[12:]
+        return self.cm(20, struct.pack("<IH2x128s", 0, 16, socket), **header)
 
     def cm_event(self, event: int, status: int, **header: int) -> int:
         return self.cm(12, bytes(8), struct.pack("<8xIIi324x", 0, event, status), **header)

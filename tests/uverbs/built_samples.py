@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 from calls import EXTENDED, GET_CONTEXT, MLX4, QUERY_DEVICE, QUERY_PORT, Attr, Host
-
 from records import Record, write_pcap
 
 BASE_FLAGS = 0x00361C37  # odd, so that mainline's bit 0 is set

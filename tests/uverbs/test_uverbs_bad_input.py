@@ -8,9 +8,9 @@ import random
 
 import built_samples as built
 import pytest
-from calls import EXTENDED, RXE, UHW_IN, UHW_OUT, Attr, Host
 from shown import decode, info
 
+from calls import EXTENDED, RXE, UHW_IN, UHW_OUT, Attr, Host
 from harness import fields, frames, sample
 from records import UNFINISHED, Frame, Kind, Section, Tag, read_records, write_pcap
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 import uapi
-from calls import EXTENDED, RXE, Attr, Host
 from shown import decode, info, read_calls
 
+from calls import EXTENDED, RXE, Attr, Host
 from harness import RDMADUMP, ROOT, frames, sample
 from records import UNFINISHED, Kind, Section, Tag, write_pcap
 

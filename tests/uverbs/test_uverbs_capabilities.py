@@ -6,9 +6,9 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import built_samples as built
 import pytest
 import uapi
-from calls import EXTENDED, QUERY_DEVICE, Host
 from shown import decode, read_calls
 
+from calls import EXTENDED, QUERY_DEVICE, Host
 from harness import fields, frames, sample
 from records import read_records, write_pcap
 

@@ -13,14 +13,14 @@ from dataclasses import dataclass, field
 
 import pytest
 import uapi
-from calls import BNXT_RE, EFA, EXTENDED, MLX4, MLX5, RXE, UHW_IN, UHW_OUT, Attr, Host
 from shown import decode
 
+from calls import BNXT_RE, EFA, EXTENDED, IRDMA, MLX4, MLX5, RXE, UHW_IN, UHW_OUT, Attr, Host
 from records import Kind, Section, Tag
 
 ALL = -1
 # Members that are not fields: padding, and pointers that the record has followed.
-HIDDEN = re.compile(r"(.*\.)?(reserved\d*|rsvd0|response|optval|hdr\.\w+)$")
+HIDDEN = re.compile(r"(.*\.)?(reserved\w*|rsvd0|response|optval|hdr\.\w+)$")
 # Where a field is not named after its member, since the ioctl has another name or meaning for it.
 RENAMED = {
     "hca_va": "iova",
@@ -256,6 +256,20 @@ CASES = [
         "EX_QUERY_DEVICE", "out", "mlx4_uverbs_ex_query_device_resp", {"comp_mask": 1}, driver=MLX4
     ),
     driver_part("EX_QUERY_DEVICE", "out", "efa_ibv_ex_query_device_resp", driver=EFA),
+    driver_part(
+        "GET_CONTEXT",
+        "out",
+        "efa_ibv_alloc_ucontext_resp",
+        driver=EFA,
+        unread="comp_mask|cmds_supp",
+    ),
+    driver_part(
+        "GET_CONTEXT",
+        "out",
+        "irdma_alloc_ucontext_resp",
+        driver=IRDMA,
+        unread="max_pds|max_qps|wq_size|db_mmap|rsvd|revd|comp_mask|min_hw_wq|max_hw_srq",
+    ),
     driver_part("EX_QUERY_DEVICE", "out", "bnxt_re_query_device_ex_resp", driver=BNXT_RE),
     cm_request("CREATE_ID", "create_id"),
     cm_response("CREATE_ID", "rdma_ucm_create_id_resp"),

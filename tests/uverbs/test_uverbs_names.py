@@ -3,14 +3,19 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import ctypes
+import errno
 import functools
 import re
 from pathlib import Path
 
+import firmware
 import pytest
 import uapi
-from calls import BNXT_RE, EFA, EXTENDED, MLX5, RXE, Attr, Host
+from shown import decode, read_calls
 
+import call_script
+from calls import BNXT_RE, EFA, EXTENDED, MLX5, RXE, Attr, Host
 from harness import fields, run_tshark
 from records import write_pcap
 
@@ -43,7 +48,7 @@ def test_every_driver_has_its_name(tmp_path):
     drivers = uapi.constants("RDMA_DRIVER_")
     del drivers["UNKNOWN"], drivers["I40IW"]  # irdma took over i40iw's number
     assert len(drivers) >= 19
-    assert codes()["uverbs.driver"].items() >= {v: k.lower() for k, v in drivers.items()}.items()
+    assert codes()["uverbs.driver"].items() >= {n: k.lower() for k, n in drivers.items()}.items()
 
 
 @pytest.fixture(scope="module", params=NAMESPACES, ids=NAMESPACES.values())
@@ -179,3 +184,79 @@ def test_events_have_the_libraries_names(header, prefix, field):
     names = re.findall(rf"^\t{prefix}(\w+),?$", Path("/usr/include", header).read_text(), re.M)
     assert len(names) >= 16
     assert codes()[f"uverbs.{field}"].items() >= dict(enumerate(names)).items()
+
+
+def fields_ending(suffix):
+    """Every table of a kind, so that one which drifts from the rest is caught."""
+    tables = {field: names for field, names in codes().items() if field.endswith(suffix)}
+    assert tables, suffix
+    return tables.values()
+
+
+def test_rates_are_named_as_libibverbs_and_the_kernel_name_them():
+    """libibverbs gives the signalling rate, which the name rounds down by up to an eighth."""
+    to_mbps = ctypes.CDLL("libibverbs.so.1").ibv_rate_to_mbps
+    header = firmware.kernel_header("rdma/ib_verbs.h")
+    named = re.findall(r"IB_RATE_(\w+)_GBPS\s*= (\d+)", header)
+    assert len(named) >= 21
+    for names in fields_ending((".static_rate", ".rate")):
+        assert names.items() >= {int(n): f"{g.replace('_', '.')} Gb/s" for g, n in named}.items()
+        for code, name in names.items():
+            if to_mbps(code) > 0:
+                assert 1 <= to_mbps(code) / (1000 * float(name.split()[0])) <= 1.125, name
+        assert names[25] == "1600 Gb/s"
+
+
+def test_mtus_and_states_have_libibverbs_s_names():
+    header = Path("/usr/include/infiniband/verbs.h").read_text()
+    mtus = {int(code): size for size, code in re.findall(r"IBV_MTU_(\d+)\s*= (\d)", header)}
+    assert len(mtus) == 5
+    assert all(names == mtus for names in fields_ending(("_mtu", ".mtu")))
+
+    ports = re.findall(r"\tIBV_PORT_(\w+)\s*= (\d),?\n", header)[:6]
+    assert {code: name.upper() for code, name in codes()["uverbs.port.state"].items()} == {
+        int(code): name.replace("_", "") for name, code in ports
+    }
+    states = dict(enumerate(re.findall(r"\tIBV_QPS_(\w+),", header)))
+    assert all(names == states for names in fields_ending("qp_state"))
+    statuses = re.findall(r"IBV_WC_(\w+)", header.partition("enum ibv_wc_status {")[2])[:22]
+    assert codes()["uverbs.wc.status"].items() >= dict(enumerate(statuses)).items()
+
+
+def test_physical_states_have_libibmad_s_names():
+    """libibverbs has no function that names them."""
+    dump = ctypes.CDLL("libibmad.so.5").mad_dump_physportstate
+    text = ctypes.create_string_buffer(64)
+    for code in range(1, 8):
+        dump(text, len(text), ctypes.byref(ctypes.c_int(code)), 4)
+        assert codes()["uverbs.port.phys_state"][code] == text.value.decode()
+
+
+def test_errnos_have_the_c_library_s_names():
+    names = codes()["uverbs.errno"]
+    known = {number: name for number, name in names.items() if hasattr(errno, name)}
+    assert known.keys() >= errno.errorcode.keys()
+    assert all(getattr(errno, name) == number for number, name in known.items())
+
+
+def test_timers_show_their_real_lengths(tmp_path):
+    """The kernel's enum spells each RNR timer. An ACK timeout is 4.096 µs times a power of two."""
+    waits = re.findall(
+        r"IB_RNR_TIMER_(\d+)_(\d+) = +(\d+)", firmware.kernel_header("rdma/ib_verbs.h")
+    )
+    assert len(waits) == 32
+    script = call_script.Script(tmp_path)
+    for _, _, code in waits:
+        mask = call_script.MIN_RNR_TIMER | call_script.TIMEOUT
+        script.modify_qp(1, 0, mask, min_rnr_timer=int(code), timeout=int(code))
+    for (whole, hundredths, code), call in zip(waits, read_calls(script.save()), strict=True):
+        assert f"({int(whole)}.{hundredths} ms)" in call.label("qp.min_rnr_timer")
+        timeout = f"{0.004096 * 2 ** int(code):.3f} ms" if int(code) else "infinite"
+        assert f"({timeout})" in call.label("qp.timeout")
+
+
+def test_efa_s_firmware_is_in_its_frame(tmp_path):
+    """libefa prints the version's bytes from the lowest up."""
+    host = Host(driver=EFA)
+    (call,) = decode(tmp_path, host.write(1, bytes(8), host.place(176, (0, "Q", 0x04030201))))
+    assert call["device.firmware"] == "1.2.3.4"

@@ -3,18 +3,16 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
-import math
-import os
 import re
 import subprocess
 from ipaddress import ip_address
-from pathlib import Path
 
+import firmware
 import pytest
 from built_samples import capabilities
-from calls import Host
 from shown import read_calls
 
+from calls import Host
 from harness import ANSWERS, RDMADUMP, ROOT, frames, sample
 from records import write_pcap
 
@@ -160,23 +158,9 @@ def test_stand_in_with_the_installed_libraries(tmp_path):
     )
 
 
-def bit_offsets(header, struct):
-    """Where each member of one of mlx5_ifc.h's structures starts, in bits."""
-    body = re.search(rf"struct mlx5_ifc_{struct}_bits {{(.*?)\n}};", header, re.S)[1]
-    offsets, at = {}, 0
-    for inner, name, counts in re.findall(
-        r"(?:u8|mlx5_ifc_(\w+)_bits)\s+(\w+)((?:\[\w+\])*);", body
-    ):
-        offsets[name] = at
-        unit = bit_offsets(header, inner)["end"] if inner else 1
-        at += unit * math.prod(int(count, 0) for count in re.findall(r"\w+", counts))
-    return offsets | {"end": at}
-
-
-@pytest.mark.skipif("MLX5_IFC_H" not in os.environ, reason="set MLX5_IFC_H to the kernel's header")
 def test_firmware_capabilities_against_the_kernels_header(tmp_path):
     """No library call reports vector_calc."""
-    offsets = bit_offsets(Path(os.environ["MLX5_IFC_H"]).read_text(), "cmd_hca_cap")
+    offsets = {name: bit for name, (bit, _) in firmware.members("cmd_hca_cap").items()}
     names = ["vector_calc", "dct", "pg", "cqe_compression", "cqe_compression_128"]
     records = [
         capabilities(Host(), 1, {16 + offsets[n] // 8: 0x80 >> offsets[n] % 8}) for n in names

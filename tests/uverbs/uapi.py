@@ -24,6 +24,7 @@ HEADERS = (
     "rdma/mlx5_user_ioctl_verbs.h",
     "rdma/mlx4-abi.h",
     "rdma/efa-abi.h",
+    "rdma/irdma-abi.h",
     "rdma/bnxt_re-abi.h",
 )
 INCLUDES = "".join(f"#include <{header}>\n" for header in HEADERS)
@@ -112,7 +113,7 @@ def leaves(body: str, prefix: str = "") -> Iterator[tuple[str, bool]]:
 @functools.cache
 def structs() -> dict[str, tuple[int, list[Member]]]:
     """The size and members of each RDMA structure."""
-    ours = r"ib_uverbs|ib_user|rdma_ucm|mlx|efa|bnxt"
+    ours = r"ib_uverbs|ib_user|rdma_ucm|mlx|efa|bnxt|irdma_alloc"
     paths = {name: list(leaves(body)) for name, body in bodies().items() if re.match(ours, name)}
     questions = []
     for name, members in paths.items():

@@ -6,9 +6,9 @@ SPDX-License-Identifier: GPL-2.0-or-later
 from errno import EBUSY, EFAULT, EINVAL, ENOMEM, EPROTONOSUPPORT, ETIMEDOUT
 
 import pytest
+
 import call_script as v
 from calls import RXE, SIW
-
 from records import FILTERED, Section, Tag
 
 KIB = 1024

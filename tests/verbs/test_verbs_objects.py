@@ -7,9 +7,8 @@ import re
 from errno import EBUSY, EINVAL
 
 import pytest
-import call_script as v
-from calls import RXE, SIW
 
+import call_script as v
 from harness import fields, frames, json_report, report
 from records import UNFINISHED, write_pcap
 

@@ -155,14 +155,16 @@ static bool explain_early_post(call_review *review, const verbs_object *qp)
                    sends ? "sends" : "receives", verbs_qp_state_name(review->scratch, needed));
 }
 
-/* The kernel's answer to create_qp is not kept, and providers grant more than is asked. So a
- * request above what was asked is named only when it has been refused. */
+/* A request that is too large gives EINVAL, except that libmlx5 and libmlx4 answer ENOMEM to such a
+ * send. They grant exactly what the kernel was asked for, where others may grant more. */
 static bool explain_large_request(call_review *review, const verbs_object *qp)
 {
     const verbs_work_request *request = &review->call->library.request;
     uint32_t entries = request->is_receive ? qp->max_recv_sge : qp->max_send_sge;
+    bool may_be_size = review->call->error == EINVAL ||
+                       (!request->is_receive && driver_in(review, BY_MLX5 | BY_MLX4));
 
-    if (!qp->created_in || verbs_object_of(review->frame, VERBS_SRQ))
+    if (!may_be_size || !qp->created_in || verbs_object_of(review->frame, VERBS_SRQ))
         return false;
     if (request->num_sge.number > MAX(entries, 1))
         return explain(
@@ -188,9 +190,10 @@ void explain_post(call_review *review)
 
     if (qp && (explain_early_post(review, qp) || explain_large_request(review, qp)))
         return;
-    /* librxe's extended posts answer ENOSPC where the others answer ENOMEM. */
+    /* ibv_wr_complete gives one errno for a whole batch, and librxe's is ENOSPC. */
     if (call->error == ENOMEM || call->error == ENOSPC)
         explain(review, FINDING_QUEUE_FULL, queue ? queue->created_in : 0,
-                "The %s queue of %s was full.", call->verb == VERB_POST_SEND ? "send" : "receive",
-                queue ? object_words(review, queue) : "a QP");
+                "The %s queue of %s was full%s.", call->verb == VERB_POST_SEND ? "send" : "receive",
+                queue ? object_words(review, queue) : "a QP",
+                call->library.request.num_sge.seen ? "" : ", or a request was too large for it");
 }

@@ -141,7 +141,8 @@ static void explain_pinning(call_review *review)
         explain(review, FINDING_CANNOT_PIN, 0,
                 "The " BYTES("length") " at " ADDRESS(
                     "address") " cannot be pinned%s: some of it is unmapped%s, or is not ordinary "
-                               "memory (GPU memory needs a peer-memory module or a DMA-BUF).",
+                               "memory "
+                               "(GPU memory needs a peer-memory module or a DMA-BUF).",
                 WITH_UNIT(review, length), start, writable ? " for writing" : "",
                 writable ? ", read-only or a shared mapping of a file" : "");
     if (call->error == EINVAL && start + length < start)
@@ -173,8 +174,8 @@ static void explain_access(call_review *review)
     if (call->error == EINVAL && (access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)) &&
         !(access & ACCESS_LOCAL_WRITE))
         explain(review, FINDING_NEEDS_LOCAL_WRITE, 0,
-                "The access flags " HEX("access") " have IBV_ACCESS_REMOTE_%s, which needs "
-                                                  "IBV_ACCESS_LOCAL_WRITE too.",
+                "The access flags " HEX(
+                    "access") " have IBV_ACCESS_REMOTE_%s, which needs IBV_ACCESS_LOCAL_WRITE too.",
                 access, access & ACCESS_REMOTE_WRITE ? "WRITE" : "ATOMIC");
 
     /* Linux 6.1 answers EINVAL, and 6.12 EOPNOTSUPP. */

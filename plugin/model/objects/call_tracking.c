@@ -111,8 +111,10 @@ static void locate(const verbs_step *step, verbs_host *host)
     verbs_process *process =
         hosts_add_process(step->hosts, host, call->process, call->pid, call->program);
 
-    step->objects->processes += !process->has_called;
-    process->has_called = true;
+    if (!call->library.recorders_own) {
+        step->objects->processes += !process->has_called;
+        process->has_called = true;
+    }
     step->frame->process = process;
     step->frame->context = hosts_add_context(step->hosts, process, call);
     if (call->verb == VERB_GET_CONTEXT && !call->error)
@@ -152,7 +154,7 @@ void call_begin(verbs_step *step)
     frame->outcome = outcome_of(step);
     frame->known.routine = frame->outcome == OUTCOME_ROUTINE;
     join_records(step);
-    objects->calls += !frame->started_in;
+    objects->calls += !frame->started_in && !step->call->library.recorders_own;
     objects->filtered |= step->call->filtered;
     objects_resolve(step);
 

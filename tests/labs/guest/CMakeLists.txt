@@ -8,5 +8,6 @@ foreach(program mistakes qp-moves two-ends)
   target_link_libraries(${program} PRIVATE PkgConfig::RDMA)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
-# Findings name the line that set an attribute.
+# Findings name the line that made a call.
+target_compile_options(mistakes PRIVATE -g)
 target_compile_options(two-ends PRIVATE -g)

@@ -35,6 +35,23 @@ struct mlx5_ib_alloc_ucontext_resp adapter_context(void)
     };
 }
 
+/* The limits of an E810, from the kernel's irdma driver. */
+struct irdma_alloc_ucontext_resp adapter_irdma_context(void)
+{
+    return (struct irdma_alloc_ucontext_resp){
+        .kernel_ver = IRDMA_ABI_VER,
+        .max_hw_wq_frags = 13,
+        .max_hw_read_sges = 13,
+        .max_hw_inline = 101,
+        .max_hw_rq_quanta = 32768,
+        .max_hw_wq_quanta = 32768,
+        .min_hw_cq_size = 1,
+        .max_hw_cq_size = 1048575,
+        .max_hw_sq_chunk = 8,
+        .hw_rev = 2,
+    };
+}
+
 static struct ib_uverbs_query_device_resp base_device(int adapter)
 {
     return (struct ib_uverbs_query_device_resp){

@@ -6,6 +6,7 @@
 #ifndef STANDIN_ADAPTERS_H
 #define STANDIN_ADAPTERS_H
 
+#include <rdma/irdma-abi.h>
 #include <rdma/mlx5-abi.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,6 +14,7 @@
 #define ADAPTERS 2
 
 struct mlx5_ib_alloc_ucontext_resp adapter_context(void);
+struct irdma_alloc_ucontext_resp adapter_irdma_context(void);
 struct ib_uverbs_ex_query_device_resp adapter_device(int adapter);
 struct mlx5_ib_query_device_resp adapter_mlx5_device(int adapter);
 struct ib_uverbs_query_port_resp_ex adapter_port(int adapter);

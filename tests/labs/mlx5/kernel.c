@@ -1,6 +1,7 @@
 /* A preloaded library that plays the kernel's part for the real libibverbs and libmlx5.
  *
- * With STANDIN_WRITE_ONLY set it plays a kernel from before the ioctl interface.
+ * With STANDIN_WRITE_ONLY set it plays a kernel from before the ioctl interface. With
+ * STANDIN_IRDMA set it plays enough of irdma for libirdma to make a QP.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -63,8 +64,12 @@ static int new_event_fd(void)
 static void fill_context(struct buffer driver)
 {
     struct mlx5_ib_alloc_ucontext_resp context = adapter_context();
+    struct irdma_alloc_ucontext_resp irdma = adapter_irdma_context();
 
-    fill(driver, &context, sizeof context);
+    if (getenv("STANDIN_IRDMA"))
+        fill(driver, &irdma, sizeof irdma);
+    else
+        fill(driver, &context, sizeof context);
 }
 
 /* The commands of the write() interface, by either way in. Returns an errno. */
@@ -94,6 +99,9 @@ static int command(int adapter, uint32_t number, struct buffer core, struct buff
     case IB_USER_VERBS_CMD_ALLOC_PD:
         fill(core, &(uint32_t){next_handle++}, 4);
         fill(driver, &(uint32_t){21}, 4);
+        return 0;
+    case IB_USER_VERBS_CMD_REG_MR:
+        fill(core, &(uint32_t){next_handle++}, 4);
         return 0;
     case IB_USER_VERBS_CMD_DEALLOC_PD:
         return 0;

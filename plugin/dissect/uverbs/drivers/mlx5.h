@@ -25,8 +25,8 @@ void mlx5_devx_register(int proto);
 
 /* mlx5_objects.c: the commands that make and move objects */
 void mlx5_objects_register(int proto);
-/* Returns false for a command, or an answer, that has no rows. */
-bool mlx5_object_dissect(decoding *d, direction which, const field_span *span, proto_tree *tree);
+/* Adds the members that it knows, which are not all. */
+void mlx5_object_dissect(decoding *d, direction which, const field_span *span, proto_tree *tree);
 void mlx5_object_summarise(decoding *d);
 
 #endif

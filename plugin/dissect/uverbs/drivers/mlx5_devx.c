@@ -199,8 +199,9 @@ static void dissect_request(decoding *d, const field_span *buffer, proto_tree *t
     if (d->summary.devx.op_mod.seen)
         info_add(d, "%s %s", val_to_str(d->pinfo->pool, op_mod / 2, capability_types, "type=0x%x"),
                  op_mod % 2 == CURRENT ? "current" : "maximum");
-    if (opcode != QUERY_HCA_CAP && !mlx5_object_dissect(d, REQUEST, &span, tree)) {
+    if (opcode != QUERY_HCA_CAP) {
         field_span body = span_from(&span, HEADER_SIZE);
+        mlx5_object_dissect(d, REQUEST, &span, tree);
         add_undecoded(tree, &body);
     }
 }
@@ -284,13 +285,15 @@ static void dissect_response(decoding *d, const field_span *buffer, proto_tree *
     if (summary->call.devx.status.number || !call_succeeded(d))
         return;
 
+    mlx5_object_dissect(d, RESPONSE, &span, tree);
+
     bool own_caps =
         summary->devx.other_function.seen && !summary->devx.other_function.number && !span.redacted;
     if (own_caps && op_mod / 2 == CAP_GENERAL)
         dissect_general(d, op_mod % 2, &caps, tree);
     else if (own_caps && op_mod / 2 == CAP_ODP)
         dissect_odp(d, op_mod % 2, &caps, tree);
-    else if (!mlx5_object_dissect(d, RESPONSE, &span, tree))
+    else
         add_undecoded(tree, &body);
 }
 

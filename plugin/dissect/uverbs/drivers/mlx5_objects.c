@@ -197,7 +197,7 @@ static field_span without_blanks(const field_span *span)
     return span_slice(span, 0, is_zero(bytes + header / 2, header / 2) ? 0 : header);
 }
 
-bool mlx5_object_dissect(decoding *d, direction which, const field_span *span, proto_tree *tree)
+void mlx5_object_dissect(decoding *d, direction which, const field_span *span, proto_tree *tree)
 {
     const struct object_command *known = command_of(d);
     const layout *rows = !known ? NULL : which == REQUEST ? known->request : known->response;
@@ -205,7 +205,6 @@ bool mlx5_object_dissect(decoding *d, direction which, const field_span *span, p
 
     if (rows)
         layout_dissect(rows, &readable, tree, &d->summary);
-    return rows != NULL;
 }
 
 static field_value number_if(bool seen, uint64_t number)

@@ -5,6 +5,8 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <rdma/rdma_cma.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "mistakes.h"
 
@@ -108,7 +110,20 @@ static int bind_twice(struct setup *setup)
     return rdma_bind_addr(new_id(RDMA_PS_TCP), service_at(RXE_ADDRESS)) ? errno : 0;
 }
 
+static int after_fork(struct setup *setup __attribute__((unused)))
+{
+    struct rdma_event_channel *channel = rdma_create_event_channel();
+    struct rdma_cm_id *id;
+    int status = 0;
+    REQUIRE(channel != NULL);
+    if (fork() == 0)
+        _exit(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP) ? errno : 0);
+    wait(&status);
+    return WEXITSTATUS(status);
+}
+
 const struct mistake connection_mistakes[] = {
+    {"after_fork", after_fork},
     {"no_listener", no_listener},
     {"ud_no_listener", ud_no_listener},
     {"peer_rejects", peer_rejects},

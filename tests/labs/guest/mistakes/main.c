@@ -18,15 +18,15 @@ void require(bool worked, const char *step)
     }
 }
 
-static int with_setup(mistake_fn *make)
+static int with_setup(mistake_fn *make, bool queries)
 {
     struct ibv_device **devices = ibv_get_device_list(NULL);
     REQUIRE(devices && devices[0]);
     struct setup setup = {.context = ibv_open_device(devices[0])};
     if (!setup.context)
         return errno;
-    REQUIRE(ibv_query_device_ex(setup.context, NULL, &setup.device) == 0);
-    REQUIRE(ibv_query_port(setup.context, 1, &setup.port) == 0);
+    REQUIRE(!queries || ibv_query_device_ex(setup.context, NULL, &setup.device) == 0);
+    REQUIRE(!queries || ibv_query_port(setup.context, 1, &setup.port) == 0);
     setup.pd = ibv_alloc_pd(setup.context);
     setup.cq = ibv_create_cq(setup.context, 1, NULL, NULL, 0);
     REQUIRE(setup.pd && setup.cq);
@@ -42,7 +42,9 @@ int main(int argc, char **argv)
     for (const struct mistake *const *list = lists; *list; list++) {
         for (const struct mistake *mistake = *list; mistake->name; mistake++) {
             if (strcmp(mistake->name, name) == 0) {
-                printf("%s\t%d\n", name, with_setup(mistake->make));
+                /* A name that starts so asks the adapter nothing before its mistake. */
+                bool blind = strncmp(name, "blind_", strlen("blind_")) == 0;
+                printf("%s\t%d\n", name, with_setup(mistake->make, !blind));
                 return EXIT_SUCCESS;
             }
         }

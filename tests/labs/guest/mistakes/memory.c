@@ -71,9 +71,27 @@ static int no_access(struct setup *setup)
     return register_pages(setup, 4 * KIB, IBV_ACCESS_LOCAL_WRITE);
 }
 
+static int flag_in_loop(struct setup *setup)
+{
+    int error = 0;
+    for (size_t i = 1; i <= 20; i++)
+        error = register_pages(setup, i * KIB, IBV_ACCESS_REMOTE_WRITE);
+    return error;
+}
+
+static int leak(struct setup *setup)
+{
+    int error = 0;
+    limit_locked_memory(400 * KIB);
+    while (!error)
+        error = register_pages(setup, 4 * KIB, IBV_ACCESS_LOCAL_WRITE);
+    return error;
+}
+
 const struct mistake memory_mistakes[] = {
-    {"memlock", memlock},     {"memlock_zero", memlock_zero},
-    {"read_only", read_only}, {"remote_write", remote_write},
-    {"on_demand", on_demand}, {"pd_busy", pd_busy},
-    {"no_access", no_access}, {NULL, NULL},
+    {"flag_in_loop", flag_in_loop}, {"leak", leak},
+    {"memlock", memlock},           {"memlock_zero", memlock_zero},
+    {"read_only", read_only},       {"remote_write", remote_write},
+    {"on_demand", on_demand},       {"pd_busy", pd_busy},
+    {"no_access", no_access},       {NULL, NULL},
 };

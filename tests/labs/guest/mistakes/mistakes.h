@@ -1,4 +1,5 @@
-/* Programs that each make one mistake against a real kernel. cases.tsv lists them.
+/* Programs that each make one mistake against a real kernel. cases.tsv lists those in the sample
+ * capture, and lone_cases.tsv those that are recorded each on its own.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -4,6 +4,7 @@
  */
 #include <arpa/inet.h>
 #include <errno.h>
+#include <signal.h>
 
 #include "mistakes.h"
 
@@ -46,7 +47,7 @@ static struct loop loop_in(struct setup *setup, enum ibv_qp_type type, enum ibv_
     loop.attr = (struct ibv_qp_attr){
         .port_num = 1,
         .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
-        .path_mtu = setup->port.active_mtu,
+        .path_mtu = IBV_MTU_1024,
         .dest_qp_num = loop.qp->qp_num,
         .ah_attr = {.is_global = 1, .port_num = 1, .grh = {.sgid_index = 1, .hop_limit = 1}},
         .timeout = 14,
@@ -202,7 +203,80 @@ static int cq_overrun(struct setup *setup)
     return 0;
 }
 
+static int thousand_sges(struct setup *setup)
+{
+    struct ibv_qp_init_attr request = qp_request(setup, IBV_QPT_RC);
+    request.cap.max_send_sge = 1000;
+    return ibv_create_qp(setup->pd, &request) ? 0 : errno;
+}
+
+static int empty_cq(struct setup *setup)
+{
+    return ibv_create_cq(setup->context, 0, NULL, NULL, 0) ? 0 : errno;
+}
+
+/* The third CQ gets a handle that the first context has not used. */
+static int other_context(struct setup *setup)
+{
+    struct ibv_context *other = ibv_open_device(setup->context->device);
+    struct ibv_qp_init_attr request = qp_request(setup, IBV_QPT_RC);
+    for (int i = 0; other && i < 3; i++)
+        request.send_cq = ibv_create_cq(other, 1, NULL, NULL, 0);
+    REQUIRE(other && request.send_cq);
+    return ibv_create_qp(setup->pd, &request) ? 0 : errno;
+}
+
+static int alternate_path(struct setup *setup)
+{
+    struct loop loop = loop_in(setup, IBV_QPT_RC, IBV_QPS_INIT);
+    loop.attr.alt_ah_attr = loop.attr.ah_attr;
+    loop.attr.alt_port_num = 1;
+    return move(&loop, IBV_QPS_RTR, TO_RTR | IBV_QP_ALT_PATH);
+}
+
+static int high_qkey(struct setup *setup)
+{
+    struct loop loop = loop_in(setup, IBV_QPT_UD, IBV_QPS_RESET);
+    loop.attr.qkey = 0x80010000;
+    return move(&loop, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
+}
+
+static int early_send(struct setup *setup)
+{
+    struct loop loop = loop_in(setup, IBV_QPT_RC, IBV_QPS_RTR);
+    struct ibv_send_wr *refused;
+    return ibv_post_send(loop.qp, &(struct ibv_send_wr){.opcode = IBV_WR_SEND}, &refused);
+}
+
+static int full_queue(struct setup *setup)
+{
+    struct loop loop = loop_in(setup, IBV_QPT_RC, IBV_QPS_INIT);
+    struct ibv_recv_wr *refused;
+    int error = 0;
+    while (!error)
+        error = ibv_post_recv(loop.qp, &(struct ibv_recv_wr){0}, &refused);
+    return error;
+}
+
+/* It stops with its GID in hand, so that the lab can change the host under it. */
+static int stale_address(struct setup *setup)
+{
+    struct loop loop = loop_in(setup, IBV_QPT_RC, IBV_QPS_INIT);
+    raise(SIGSTOP);
+    return move(&loop, IBV_QPS_RTR, TO_RTR);
+}
+
 const struct mistake queue_mistakes[] = {
+    {"blind_sges", thousand_sges},
+    {"blind_grh", no_grh},
+    {"empty_cq", empty_cq},
+    {"other_context", other_context},
+    {"alternate_path", alternate_path},
+    {"high_qkey", high_qkey},
+    {"early_send", early_send},
+    {"full_queue", full_queue},
+    {"gid_moved", stale_address},
+    {"port_down", stale_address},
     {"big_cq", big_cq},
     {"many_sge", many_sge},
     {"big_srq", big_srq},
