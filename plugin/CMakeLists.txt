@@ -15,7 +15,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   abi/*.c base/*.c dissect/*.c model/*.c checks/*.c reports/*.c protocols/*.c)
 add_library(decoders OBJECT plugin.c ${sources})
 target_include_directories(decoders PUBLIC .)
-target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK m)
+target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK wsutil m)
 set_target_properties(decoders PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 add_library(rdmashark MODULE)

@@ -18,12 +18,12 @@ def pytest_sessionstart() -> None:
         pytest.exit(f"tshark did not load the plugin from {BUILD}\n{done.stderr}", returncode=1)
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: "pytest.Parser") -> None:
     parser.addoption("--refresh", action="store_true", help="rewrite the generated files")
 
 
 @pytest.fixture
-def expect_file(request: pytest.FixtureRequest) -> Callable[[Path, str], None]:
+def expect_file(request: "pytest.FixtureRequest") -> Callable[[Path, str], None]:
     """Asserts that a generated file is up to date, or with --refresh makes it so."""
 
     def check(path: Path, text: str) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from harness import Argument, plain_booleans, run_tshark, tshark
 
-PROTOCOLS = ("ibmad", "umad", "uverbs", "rdma")
+PROTOCOLS = ("ibmad", "umad", "uverbs", "rdma", "rdmahost")
 OURS = "|".join(PROTOCOLS)
 FIELD = re.compile(
     rf'<field name="((?:{OURS})\.[^"]*|_ws\.expert\.message)" showname="([^"]*)"'
@@ -48,13 +48,13 @@ def registered_fields() -> dict[str, Registered]:
 
 def spell(name: str, shown: str, raw: str) -> str:
     registered = registered_fields().get(name)
-    match registered and registered.type:
-        case "FT_BOOLEAN":
-            return plain_booleans(shown)
-        case "FT_ABSOLUTE_TIME" | "FT_BYTES":
-            return raw
-        case "FT_NONE":
-            return ""
+    kind = registered and registered.type
+    if kind == "FT_BOOLEAN":
+        return plain_booleans(shown)
+    if kind in ("FT_ABSOLUTE_TIME", "FT_BYTES"):
+        return raw
+    if kind == "FT_NONE":
+        return ""
     return html.unescape(shown)
 
 

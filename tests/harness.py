@@ -3,12 +3,14 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+from __future__ import annotations
+
 import json
 import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("RDMASHARK_BUILD", ROOT / "build")).resolve()
@@ -33,7 +35,8 @@ TSHARK_ENVIRONMENT = {
 SANITIZED = TSHARK.exists() and "libasan" in TSHARK.read_text()
 CAPS = ["prlimit", "--cpu=300"] if SANITIZED else ["prlimit", "--cpu=60", f"--data={1 << 30}"]
 
-Argument = str | Path
+# The golden tests also run on Debian 11, whose Python 3.9 cannot evaluate `str | Path`.
+Argument = Union[str, Path]  # noqa: UP007
 
 
 def sample(name: str) -> Path:
