@@ -49,6 +49,12 @@ def memlock(limit: int, pinned: int = 0, capable: bool = False) -> Section:
     return Section(Tag.MEMLOCK, struct.pack("<QQII", limit, pinned, capable, 4096))
 
 
+def facts(tag: int, index: int = 0, /, **values: Any) -> Section:
+    return Section(
+        tag, "".join(f"{name} {value}\n" for name, value in values.items()).encode(), index
+    )
+
+
 def gid(text: str) -> bytes:
     """An IPv4 address becomes ::ffff:a.b.c.d."""
     return ipaddress.ip_address(text if ":" in text else f"::ffff:{text}").packed

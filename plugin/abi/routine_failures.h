@@ -12,9 +12,16 @@
 
 /* What a rule may need to know of a call, beside its verb and its error. */
 enum call_trait {
-    TRAIT_FIRMWARE_QUERY = 1 << 0, /* an mlx5 DEVX command whose opcode is QUERY_HCA_CAP */
+    TRAIT_FIRMWARE_QUERY = 1 << 0, /* an mlx5 DEVX command for which firmware_query_is_optional() */
     TRAIT_NO_DESCRIPTOR = 1 << 1,  /* a DMA-BUF registration whose descriptor is -1 */
 };
+
+/* libmlx5 and UCX ask for the capabilities, and UCX for the state of bonding, whether or not the
+ * adapter can answer. The opcodes are QUERY_HCA_CAP and QUERY_LAG. */
+static inline bool firmware_query_is_optional(unsigned opcode)
+{
+    return opcode == 0x100 || opcode == 0x842;
+}
 
 #define ANY_ERROR 0
 /* rdma-core tries these verbs as ioctl methods first, and then in the older way. */
@@ -37,7 +44,6 @@ static inline bool failure_is_routine(const char *verb, int error, unsigned trai
         /* A poll found no event, or a signal ended the wait. */
         {"rdma_get_cm_event", .errors = {EAGAIN, EINTR}},
         {"get_async_event", .errors = {EAGAIN, EINTR}},
-        /* libmlx5 asks the firmware for capabilities unbidden, and does without an answer. */
         {"mlx5_devx_general_cmd", {ANY_ERROR}, TRAIT_FIRMWARE_QUERY},
         /* UCX and NCCL tell from the error whether the driver has DMA-BUF, and Data Direct. */
         {"reg_dmabuf_mr", {ANY_ERROR}, TRAIT_NO_DESCRIPTOR},

@@ -85,8 +85,9 @@ static bool is_routine(const struct call *call)
     unsigned fd = call_attribute(call, REG_DMABUF_MR_FD);
     bool no_descriptor = call->code == REG_DMABUF_MR && fd < call->attribute_count &&
                          (uint32_t)call->attributes[fd].data == UINT32_MAX;
-    unsigned traits = (no_descriptor ? TRAIT_NO_DESCRIPTOR : 0) |
-                      (call_firmware_opcode(call) == DEVX_QUERY_HCA_CAP ? TRAIT_FIRMWARE_QUERY : 0);
+    unsigned traits =
+        (no_descriptor ? TRAIT_NO_DESCRIPTOR : 0) |
+        (firmware_query_is_optional(call_firmware_opcode(call)) ? TRAIT_FIRMWARE_QUERY : 0);
 
     return failure_is_routine(call->verb->name, call->header->error, traits);
 }

@@ -6,7 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 
 import random
 import struct
-from errno import EBUSY, ENOMEM, EREMOTEIO
+from errno import EBADF, EBUSY, ENOMEM, EREMOTEIO
 
 import firmware
 import pytest
@@ -207,6 +207,16 @@ def test_a_umem_counts_against_the_locked_memory_limit(script, limit, kind):
     (finding,) = script.verdict()["findings"]
     assert finding["kind"] == kind
     assert ("does not account for" in finding["text"]) == (kind == "failed_call")
+
+
+def test_ucx_s_probes_are_no_warning(script):
+    for name in "QUERY_LAG", "QUERY_HCA_CAP":
+        script.append(script.here().devx(firmware.opcode(name), 0, bytes([3] + [0] * 15)))
+    script.ioctl(7, 4, Attr(5, struct.pack("<i", -1)), error=EBADF)
+    script.ioctl(14, 0, Attr(1, struct.pack("<Q", 2048)), error=ENOMEM)
+    assert frames(script.save(), "uverbs.routine") == [1, 2, 3]
+    (finding,) = script.verdict()["findings"]
+    assert (finding["severity"], finding["values"]["verb"]) == ("note", "alloc_dm")
 
 
 def test_a_blanked_command_is_not_read_as_zeros(script):

@@ -174,6 +174,12 @@ static call_cause *unexplained_failure(call_review *review)
 
     for (const call_cause *cause = review->causes; cause; cause = cause->next)
         finding_append(failure->found, " %s", cause->text);
+    /* An adapter has 128 KiB or so, and UCX asks for some in every process. */
+    if (call_creates(call, VERBS_DM) && call->error == ENOMEM) {
+        finding_append(failure->found,
+                       " The adapter's own memory is used up. UCX does without it.");
+        failure->found->severity = SEVERITY_NOTE;
+    }
     if (review->ruled_out) {
         size_t length = strlen(failure->found->text);
 

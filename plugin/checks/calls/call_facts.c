@@ -47,6 +47,8 @@ static void take_later(verbs_fact *known, verbs_fact other)
 
 /* Only the latest events are looked at, so that a port that flaps does not make each call slow. */
 #define EVENTS_TO_LOOK_AT 64
+/* Nor must a capture that lists ports without end. */
+#define PORTS_TO_LOOK_AT 256
 
 static const port_event *latest_events(const port_state *port, unsigned *count)
 {
@@ -157,6 +159,7 @@ uint32_t all_ports_down_in(const call_review *review)
 {
     const host_state *host = host_state_of(review->known->host_states, host_name(review));
     uint32_t in = 0;
+    unsigned seen = 0;
 
     for (unsigned i = 0; host && i < wmem_array_get_count(host->adapters); i++) {
         const adapter_state *adapter = *(adapter_state **)wmem_array_index(host->adapters, i);
@@ -166,7 +169,7 @@ uint32_t all_ports_down_in(const call_review *review)
         for (unsigned j = 0; j < wmem_array_get_count(adapter->ports); j++) {
             verbs_fact state = recorded_state(*(port_state **)wmem_array_index(adapter->ports, j));
 
-            if (!state.in || state.value >= PORT_ACTIVE)
+            if (!state.in || state.value >= PORT_ACTIVE || ++seen > PORTS_TO_LOOK_AT)
                 return 0;
             in = state.in;
         }

@@ -119,7 +119,7 @@ static void quote_sizes(call_review *review)
     explain_advice(
         explain(review, FINDING_REFUSED_BY_LIBRARY, 0,
                 "The library refused %s with %s, and did not call the kernel.%s%s", call->name,
-                verbs_errno_name(review->scratch, call->error), wmem_strbuf_get_str(asked),
+                verbs_failure_name(review->scratch, call->error), wmem_strbuf_get_str(asked),
                 wmem_strbuf_get_len(asked) ? "." : ""),
         "No known limit accounts for it. Check the type and the flags that it asks for.");
 }
@@ -129,7 +129,8 @@ void explain_library_refusal(call_review *review)
     const verbs_call *call = review->call;
     size_check check = {review, FINDING_REFUSED_BY_LIBRARY, limits_of(review)};
 
-    if (call->error == EINVAL || call->error == ENOMEM) {
+    /* Some providers refuse without setting errno. */
+    if (call->error == EINVAL || call->error == ENOMEM || !call->error) {
         if (call_creates(call, VERBS_QP))
             check_qp(&check);
         check_queue_sizes(&check);
@@ -190,10 +191,24 @@ void explain_post(call_review *review)
 
     if (qp && (explain_early_post(review, qp) || explain_large_request(review, qp)))
         return;
-    /* ibv_wr_complete gives one errno for a whole batch, and librxe's is ENOSPC. */
-    if (call->error == ENOMEM || call->error == ENOSPC)
-        explain(review, FINDING_QUEUE_FULL, queue ? queue->created_in : 0,
-                "The %s queue of %s was full%s.", call->verb == VERB_POST_SEND ? "send" : "receive",
-                queue ? object_words(review, queue) : "a QP",
-                call->library.request.num_sge.seen ? "" : ", or a request was too large for it");
+    if (call->error != ENOMEM && call->error != ENOSPC)
+        return;
+
+    const char *name = queue ? object_words(review, queue) : "a QP";
+    uint32_t made_in = queue ? queue->created_in : 0;
+    if (call->library.request.num_sge.seen) {
+        explain(review, FINDING_QUEUE_FULL, made_in, "The %s queue of %s was full.",
+                call->verb == VERB_POST_SEND ? "send" : "receive", name);
+        return;
+    }
+
+    /* ibv_wr_complete gives one errno for a whole batch. A program may post again after the first
+     * of these causes. */
+    call_cause *cause =
+        explain(review, FINDING_REFUSED_BY_LIBRARY, made_in,
+                "A batch for %s did not fit: the send queue was full, or a request had more "
+                "scatter/gather entries or inline data than the QP was made for.",
+                name);
+    cause->found->severity = SEVERITY_WARNING;
+    cause->found->advice = "Compare the requests with the sizes that ibv_create_qp granted.";
 }

@@ -42,8 +42,10 @@ static bool task_of(const verbs_step *step, map_key *task)
 
     if (registers(call)) {
         bool special = HAS_BITS(call->mr.access_flags, ACCESS_ON_DEMAND) || call->mr.fd.seen;
-        *task = task_key(step, VERB_REG_MR, VERBS_NONE,
-                         special && call->error ? ANY_BUFFER : call->mr.start.number);
+        uint64_t buffer = call->mr.start.seen ? call->mr.start.number : call->mr.iova.number;
+
+        *task =
+            task_key(step, VERB_REG_MR, VERBS_NONE, special && call->error ? ANY_BUFFER : buffer);
     } else if (call->verb == VERB_MODIFY_QP && qp) {
         *task = task_key(step, call->verb, VERBS_QP,
                          (uint64_t)qp->life << 32 | (uint32_t)call->qp.qp_state.number);

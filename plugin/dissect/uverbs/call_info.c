@@ -219,7 +219,7 @@ static void append_outcome(wmem_strbuf_t *text, const decoding *d, const verbs_k
     }
     wmem_strbuf_append(text, " = ");
     if (call->error)
-        append_name(text, (uint32_t)call->error, errno_names());
+        append_name(text, (uint32_t)call->error, linux_errno_names);
     else if (call->library.completion.status.seen)
         append_name(text, call->library.completion.status.number, verbs_completion_status_names);
     else if (call->library.refused)

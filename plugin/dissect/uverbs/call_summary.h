@@ -148,7 +148,7 @@ typedef struct {
     bool by_write;             /* RECORD_WRITE or RECORD_CM, not an ioctl */
     bool incomplete;           /* cut short or malformed */
     bool bad_pointer;          /* some section has RECORD_SECTION_FAULT */
-    /* mlx5's QUERY_HCA_CAP, which libmlx5 sends unasked and does without when it fails. */
+    /* An mlx5 firmware query that libraries do without when it fails. */
     bool firmware_query;
     struct {
         field_value limit, pinned, flags, page_size;

@@ -51,7 +51,7 @@ static void add_reject_data(decoding *d _U_, const field_span *span, proto_tree 
 
 static void describe_status(char *text, size_t size, uint64_t status)
 {
-    const char *name = try_val_to_str(0U - (uint32_t)status, errno_names());
+    const char *name = try_val_to_str(0U - (uint32_t)status, linux_errno_names);
 
     if (name)
         g_strlcpy(text, name, size);

@@ -62,7 +62,7 @@ static verbs_outcome outcome_of(const verbs_step *step)
 
     if (call->unfinished)
         return verbs_waits_for_event(call) && !event_due ? OUTCOME_WAITING : OUTCOME_UNFINISHED;
-    if (!call->error)
+    if (!call->error && !call->library.refused)
         return OUTCOME_SUCCEEDED;
     return is_routine(call) || call->library.recorders_own || size_search_explains(step)
                ? OUTCOME_ROUTINE

@@ -26,7 +26,7 @@ bool size_search_explains(const verbs_step *step)
     return search && !search->trial && search->trials >= TRIALS_OF_A_SEARCH &&
            search->last_inline > search->first_inline &&
            call->qp.max_inline_data.number > search->last_inline &&
-           (call->error == EINVAL || call->error == ENOMEM);
+           (call->error == EINVAL || call->error == ENOMEM || !call->error);
 }
 
 static void add_trial(const verbs_step *step, size_search *search)

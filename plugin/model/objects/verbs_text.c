@@ -55,6 +55,11 @@ const char *verbs_errno_name(wmem_allocator_t *scope, int32_t error)
     return verbs_name_in(scope, (uint32_t)error, linux_errno_names);
 }
 
+const char *verbs_failure_name(wmem_allocator_t *scope, int32_t error)
+{
+    return error ? verbs_errno_name(scope, error) : "no errno";
+}
+
 const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state)
 {
     return verbs_name_in(scope, state, verbs_qp_state_names);

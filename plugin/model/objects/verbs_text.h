@@ -15,6 +15,8 @@ const char *verbs_type_abbrev(verbs_type type);
 /* The rest return text that lasts at least as long as `scope`. */
 const char *verbs_name_in(wmem_allocator_t *scope, uint64_t number, const value_string *names);
 const char *verbs_errno_name(wmem_allocator_t *scope, int32_t error);
+/* The same for a call that failed, which a library may do without setting errno. */
+const char *verbs_failure_name(wmem_allocator_t *scope, int32_t error);
 const char *verbs_qp_state_name(wmem_allocator_t *scope, uint64_t state);
 const char *verbs_qp_type_name(wmem_allocator_t *scope, uint64_t type);
 const char *verbs_mtu_name(wmem_allocator_t *scope, uint64_t code);

@@ -59,7 +59,7 @@ static void add_outcome(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, ver
     if (outcome == OUTCOME_FAILED && !call->incomplete)
         proto_tree_add_expert_format(tree, pinfo, finding_expert(FINDING_FAILED_CALL), tvb, 0, 0,
                                      "%s failed with %s", name,
-                                     verbs_errno_name(pinfo->pool, call->error));
+                                     verbs_failure_name(pinfo->pool, call->error));
     if (call->unfinished && verbs_waits_for_event(call))
         proto_tree_add_expert(tree, pinfo, &ei_waiting, tvb, 0, 0);
     else if (call->unfinished)

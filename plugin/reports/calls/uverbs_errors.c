@@ -113,8 +113,8 @@ static const char *result_text(wmem_allocator_t *scope, const problem *row)
 {
     if (row->frame->outcome == OUTCOME_UNFINISHED)
         return "unfinished";
-    if (row->frame->error)
-        return verbs_errno_name(scope, row->frame->error);
+    if (row->frame->outcome == OUTCOME_FAILED)
+        return verbs_failure_name(scope, row->frame->error);
     return row->event ? "event" : "accepted";
 }
 

@@ -4,6 +4,7 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
+#include "abi/routine_failures.h"
 #include "dissect/uverbs/call_info.h"
 #include "mlx5.h"
 
@@ -186,7 +187,7 @@ static void dissect_request(decoding *d, const field_span *buffer, proto_tree *t
         return;
 
     uint32_t opcode = (uint32_t)d->summary.call.devx.opcode.number;
-    d->summary.call.firmware_query = opcode == QUERY_HCA_CAP;
+    d->summary.call.firmware_query = firmware_query_is_optional(opcode);
     if (opcode == QUERY_HCA_CAP)
         rest = &capability_request;
     else if (opcode >= CREATE_GENERAL_OBJECT && opcode <= DESTROY_GENERAL_OBJECT)
