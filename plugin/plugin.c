@@ -8,6 +8,7 @@
 #include "protocols/connections.h"
 #include "protocols/host.h"
 #include "protocols/ibmad.h"
+#include "protocols/kernel.h"
 #include "protocols/rdma.h"
 #include "protocols/uverbs.h"
 #include "protocols/wire.h"
@@ -26,6 +27,7 @@ static void register_modules(void)
     wire_register();
     uverbs_register();
     host_register();
+    kernel_register();
     connections_register();
     rdma_register_verdict();
     fields_publish();

@@ -15,6 +15,7 @@
 #define RECORD_PDU_UVERBS "\x00\x0c\x00\x08uverbs\0\0\0\0\0\0"
 #define RECORD_PDU_UMAD "\x00\x0c\x00\x08umad\0\0\0\0\0\0\0\0"
 #define RECORD_PDU_HOST "\x00\x0c\x00\x08rdmahost\0\0\0\0"
+#define RECORD_PDU_KERNEL "\x00\x0c\x00\x08rdmakern\0\0\0\0"
 #define RECORD_PDU_LENGTH 16
 
 /* Wireshark refuses a longer frame. */
@@ -54,9 +55,16 @@ enum record_kind {
     RECORD_LIVE_QP = 20,    /* a QP that the kernel lists, with its owner in `pid` */
     RECORD_PROCESS = 21,    /* comes before a process's first call */
     RECORD_EXIT = 22,       /* a process has ended */
+
+    /* From rdmadump -p and --all. Their frames start with RECORD_PDU_KERNEL. */
+    RECORD_ATTACHED = 32,         /* from here on, calls are recorded in the kernel */
+    RECORD_KERNEL_QP = 33,        /* RECORD_PROGRAM, a module, modified a QP of its own */
+    RECORD_KERNEL_QP_GONE = 34,   /* or destroyed it */
+    RECORD_FIRMWARE_FAILURE = 35, /* the firmware of an mlx5 adapter failed a command */
 };
 
-#define RECORD_IS_HOST_STATE(kind) ((kind) >= RECORD_SYSTEM && (kind) < 32)
+#define RECORD_IS_HOST_STATE(kind) ((kind) >= RECORD_SYSTEM && (kind) < RECORD_ATTACHED)
+#define RECORD_IS_KERNELS(kind) ((kind) >= RECORD_ATTACHED && (kind) < 40)
 
 enum record_flag {
     /* The call had not returned: there is no result and no output. If it does return, a second
@@ -66,7 +74,8 @@ enum record_flag {
     RECORD_FILTERED = 1 << 2, /* the user chose to leave out some control-path calls */
     /* Further records of the SA table in the one before, which was too long for a frame. */
     RECORD_CONTINUED = 1 << 3,
-    RECORD_OWN = 1 << 4, /* rdmadump made this call itself, to learn about the host */
+    RECORD_OWN = 1 << 4,       /* rdmadump made this call itself, to learn about the host */
+    RECORD_BY_KERNEL = 1 << 8, /* the kernel did this on its own, and `pid` is 0 */
 };
 
 struct record_header {
@@ -122,6 +131,12 @@ enum record_tag {
     RECORD_GID = 17,      /* the entry with this index in a port's GID table */
     RECORD_PKEYS = 18,    /* a port's P_Key table; each name is an index */
     RECORD_COUNTERS = 19, /* index: an enum record_counter_group */
+
+    RECORD_CONTAINER = 40, /* text: its ID, or "pid:[NUMBER]" for a PID namespace without one */
+    RECORD_PIDS = 41,      /* uint32_t for each process that -p was given */
+    RECORD_MISSING = 42,   /* text: what this kernel does not let us record, and why */
+    RECORD_QP_CHANGE = 43, /* struct record_kernel_qp */
+    RECORD_FIRMWARE_STATUS = 44, /* struct record_firmware_failure */
 };
 
 enum record_counter_group {

@@ -25,6 +25,7 @@ typedef struct {
     finding_list *findings;
     struct fabric_checks *fabric_checks;
     struct call_checks *call_checks;
+    struct kernel_checks *kernel_checks;
 } analysis;
 
 /* For entry points and reports. Models and checks are handed what they need. */

@@ -7,8 +7,8 @@
 #include "base/text.h"
 
 static void (*const judges[])(const analysis *known, verdict *result) = {
-    judge_links, judge_managers,    judge_counters, judge_routes,  judge_calls,
-    judge_wire,  judge_connections, judge_hosts,    judge_capture,
+    judge_links, judge_managers,    judge_counters, judge_routes, judge_calls,
+    judge_wire,  judge_connections, judge_hosts,    judge_kernel, judge_capture,
 };
 
 void verdict_judged(verdict *result, finding_topic topic)

@@ -61,6 +61,7 @@ void judge_calls(const analysis *known, verdict *result);
 void judge_wire(const analysis *known, verdict *result);
 void judge_connections(const analysis *known, verdict *result);
 void judge_hosts(const analysis *known, verdict *result);
+void judge_kernel(const analysis *known, verdict *result);
 void judge_capture(const analysis *known, verdict *result);
 
 #endif

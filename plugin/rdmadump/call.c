@@ -312,22 +312,23 @@ static size_t put_section(uint8_t *to, const struct record_section *section, con
     return sizeof *section + RECORD_ALIGN(section->length);
 }
 
+/* They name the dissector. */
+static const void *pdu_tags(enum record_kind kind)
+{
+    if (kind == RECORD_UMAD_SEND || kind == RECORD_UMAD_RECV)
+        return RECORD_PDU_UMAD;
+    if (RECORD_IS_KERNELS(kind))
+        return RECORD_PDU_KERNEL;
+    return RECORD_IS_HOST_STATE(kind) ? RECORD_PDU_HOST : RECORD_PDU_UVERBS;
+}
+
 static void put_header(uint8_t *frame, struct record_header header, size_t frame_length)
 {
-    static const uint8_t uverbs_tags[] = RECORD_PDU_UVERBS;
-    static const uint8_t umad_tags[] = RECORD_PDU_UMAD;
-    static const uint8_t host_tags[] = RECORD_PDU_HOST;
-    bool is_mad = header.kind == RECORD_UMAD_SEND || header.kind == RECORD_UMAD_RECV;
-
     header.version = RECORD_VERSION;
     header.byte_order = OWN_BYTE_ORDER;
     header.header_length = sizeof header;
     header.length = (uint32_t)(frame_length - RECORD_PDU_LENGTH);
-    memcpy(frame,
-           RECORD_IS_HOST_STATE(header.kind) ? host_tags
-           : is_mad                          ? umad_tags
-                                             : uverbs_tags,
-           RECORD_PDU_LENGTH);
+    memcpy(frame, pdu_tags(header.kind), RECORD_PDU_LENGTH);
     memcpy(frame + RECORD_PDU_LENGTH, &header, sizeof header);
 }
 

@@ -15,10 +15,6 @@
 #include "output.h"
 #include "submit.h"
 
-/* A call is written as unfinished once it has been seen to last this long. */
-#define HANG_NS NS_PER_S
-/* An early call that has not returned holds back the records behind it for at most this long. */
-#define HOLD_NS (200 * NS_PER_MS)
 /* Tell waiting threads that we are alive after this many records. */
 #define PROGRESS_EVERY 64
 

@@ -8,6 +8,14 @@
 #include "options.h"
 #include "ring.h"
 
+/* A call is written as unfinished once it has been seen to last this long. */
+#define HANG_NS NS_PER_S
+/* An early call that has not returned holds back the records behind it for at most this long. */
+#define HOLD_NS (200 * NS_PER_MS)
+/* Between two passes, unless calls come in a flood. */
+#define BUSY_POLL_NS (10 * NS_PER_MS)
+#define IDLE_POLL_NS (100 * NS_PER_MS)
+
 /* One pass. With `everything`, calls that are still being made are written as unfinished however
  * young they are. True if any record was waiting. */
 bool drain(struct ring *ring, const struct options *options, bool everything);

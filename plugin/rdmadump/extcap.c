@@ -14,21 +14,30 @@
 #include "abi/record.h"
 #include "options.h"
 
-/* Each option's name is also that of a preference: extcap.rdmadump.<name without dashes>. */
+enum interfaces {
+    COMMAND = 1 << 0,
+    HOST = 1 << 1,
+    BOTH = COMMAND | HOST
+};
+
+/* Each option's name is also that of a preference: extcap.<interface>.<name without dashes>. */
 static const struct {
+    enum interfaces interfaces;
     const char *option, *label, *type, *tooltip;
 } settings[] = {
-    {"--command", "Command", "{type=string}{required=true}{placeholder=ibv_devinfo -v}",
+    {COMMAND, "--command", "Command", "{type=string}{required=true}{placeholder=ibv_devinfo -v}",
      "The shell command to run and record. Stopping the capture ends it."},
-    {"--command-log", "Save its output in", "{type=fileselect}{mustexist=false}",
+    {COMMAND, "--command-log", "Save its output in", "{type=fileselect}{mustexist=false}",
      "A file for what the command prints, which is otherwise discarded"},
-    {"--verbs", "Verbs", "{type=string}{placeholder=all}",
+    {HOST, "--pid", "Processes", "{type=string}{placeholder=all}",
+     "Record only these process IDs, parted by commas, and their children"},
+    {BOTH, "--verbs", "Verbs", "{type=string}{placeholder=all}",
      "Record only these, for example reg_mr,*_qp"},
-    {"--failures", "Failures only", "{type=boolflag}",
+    {BOTH, "--failures", "Failures only", "{type=boolflag}",
      "Record only calls that failed or hung, and asynchronous events"},
-    {"--data-path", "Data path", "{type=boolflag}",
+    {BOTH, "--data-path", "Data path", "{type=boolflag}",
      "Also record posting and polling, where they go through the kernel"},
-    {"--redact-keys", "Redact keys", "{type=boolflag}",
+    {BOTH, "--redact-keys", "Redact keys", "{type=boolflag}",
      "Blank memory keys, M_Keys and the like, so that the capture can be shared"},
 };
 
@@ -36,6 +45,7 @@ void extcap_print_interfaces(void)
 {
     printf("extcap {version=%s}\n", RDMASHARK_VERSION);
     puts("interface {value=rdmadump}{display=RDMA calls and MADs of a command}");
+    puts("interface {value=" HOST_INTERFACE "}{display=RDMA calls and MADs of this host}");
 }
 
 void extcap_print_link_types(void)
@@ -43,19 +53,24 @@ void extcap_print_link_types(void)
     printf("dlt {number=%d}{name=rdmadump}{display=uverbs and umad records}\n", RECORD_LINKTYPE);
 }
 
-void extcap_print_settings(void)
+void extcap_print_settings(bool host_interface)
 {
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
-        printf("arg {number=%zu}{call=%s}{display=%s}%s{tooltip=%s}\n", i, settings[i].option,
-               settings[i].label, settings[i].type, settings[i].tooltip);
+        if (settings[i].interfaces & (host_interface ? HOST : COMMAND))
+            printf("arg {number=%zu}{call=%s}{display=%s}%s{tooltip=%s}\n", i, settings[i].option,
+                   settings[i].label, settings[i].type, settings[i].tooltip);
+}
+
+void extcap_give_up(const char *fifo)
+{
+    close(open(fifo, O_WRONLY | O_CLOEXEC));
+    _exit(EXIT_OWN_ERROR);
 }
 
 void extcap_refuse(const char *fifo, const char *reason)
 {
     warnx("%s", reason);
-    /* dumpcap waits for the pipe to be opened, however soon we exit. */
-    close(open(fifo, O_WRONLY | O_CLOEXEC));
-    _exit(EXIT_OWN_ERROR);
+    extcap_give_up(fifo);
 }
 
 /* A command that fails is what the user came to see. One that never ran is an error. */

@@ -95,18 +95,25 @@ static bool is_routine(const struct call *call)
 bool filter_is_failure(const struct call *call)
 {
     struct span output = call_section(call, RECORD_OUTPUT, 0);
+    struct span mad = call_section(call, RECORD_MAD, 0);
 
     if (call->header->error)
         return !is_routine(call);
+    if (call->header->kind == RECORD_KERNEL_QP || call->header->kind == RECORD_KERNEL_QP_GONE)
+        return false;
+    if (mad.length > MAD_CLASS_AT && mad.bytes[MAD_CLASS_AT] == MAD_CLASS_CM &&
+        span_be16(mad, MAD_ATTRIBUTE_AT) == CM_REJECT)
+        return true;
     if (call->header->kind == RECORD_UMAD_RECV) {
-        struct span status = span_from(call_section(call, RECORD_MAD, 0), MAD_STATUS_AT);
+        struct span status = span_from(mad, MAD_STATUS_AT);
 
         return span_u32(output, offsetof(struct ib_user_mad_hdr, status)) ||
                (status.length >= 2 && ((status.bytes[0] & ~MAD_DIRECTION_BIT) || status.bytes[1]));
     }
     if (call->verb->form == VERB_CM && call->code == RDMA_USER_CM_CMD_GET_EVENT)
         return span_u32(output, offsetof(struct rdma_ucm_event_resp, status)) != 0;
-    /* The kinds that a source adds are all news of something that went wrong, or background. */
+    /* The other kinds that a source adds are all news of something that went wrong, or background.
+     */
     if (call->header->kind > RECORD_UMAD_RECV)
         return !call->verb->background;
     return call->header->kind == RECORD_ASYNC_EVENT || (call->header->flags & RECORD_UNFINISHED);

@@ -95,7 +95,10 @@ static int record_without_command(const struct options *options)
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (!sources_prepare(&recording) || !output_open(options, getpid()))
+    bool ready = sources_prepare(&recording);
+    if (!ready && options->extcap)
+        extcap_give_up(options->file);
+    if (!ready || !output_open(options, getpid()))
         return EXIT_OWN_ERROR;
     sources_start(&recording);
     int status = sources_run(&recording);

@@ -68,6 +68,7 @@ enum {
     OPTION_STATUS_FD,
     OPTION_LIST,
     OPTION_INTERFACES,
+    OPTION_INTERFACE,
     OPTION_DLTS,
     OPTION_CONFIG,
     OPTION_CAPTURE,
@@ -104,7 +105,7 @@ static struct option long_options[MAX_OPTIONS + 1] = {
     {"extcap-interfaces", no_argument, NULL, OPTION_INTERFACES},
     {"extcap-dlts", no_argument, NULL, OPTION_DLTS},
     {"extcap-config", no_argument, NULL, OPTION_CONFIG},
-    {"extcap-interface", required_argument, NULL, OPTION_IGNORED},
+    {"extcap-interface", required_argument, NULL, OPTION_INTERFACE},
     {"extcap-version", optional_argument, NULL, OPTION_IGNORED},
     {"extcap-capture-filter", required_argument, NULL, OPTION_CAPTURE_FILTER},
     {"capture", no_argument, NULL, OPTION_CAPTURE},
@@ -123,7 +124,7 @@ struct request {
     const char *fifo;
     char *shell_command;
     const char *capture_filter;
-    bool failures, data_path, without_command;
+    bool failures, data_path, without_command, wants_settings;
 };
 
 void usage_error(const char *message)
@@ -219,9 +220,6 @@ static void answer(int option)
     case OPTION_DLTS:
         extcap_print_link_types();
         break;
-    case OPTION_CONFIG:
-        extcap_print_settings();
-        break;
     default:
         usage_error(NULL);
     }
@@ -272,6 +270,12 @@ static void take(int option, struct options *options, struct request *request)
         break;
     case OPTION_CAPTURE:
         options->extcap = options->quiet = true;
+        break;
+    case OPTION_INTERFACE:
+        options->host_interface = strcmp(optarg, HOST_INTERFACE) == 0;
+        break;
+    case OPTION_CONFIG:
+        request->wants_settings = true;
         break;
     case OPTION_FIFO:
         request->fifo = optarg;
@@ -339,6 +343,10 @@ void options_parse(int argc, char **argv, struct options *options)
     add_sources();
     while ((option = getopt_long(argc, argv, letters, long_options, NULL)) != -1)
         take(option, options, &request);
+    if (request.wants_settings) {
+        extcap_print_settings(options->host_interface);
+        finish_printing();
+    }
     options->command = argv[optind] ? argv + optind : NULL;
     options->own_arguments_length = (size_t)(strchr(argv[optind - 1], '\0') - argv[0]);
     request.without_command = sources_settle(options);

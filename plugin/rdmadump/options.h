@@ -31,8 +31,9 @@ struct options {
     uint64_t file_size;  /* 0 for no rotation */
     unsigned file_count; /* 0 to keep them all */
     unsigned max_stall_ms;
-    bool extcap;     /* Wireshark started us, and will stop us */
-    const char *log; /* where the command's output then goes */
+    bool extcap;         /* Wireshark started us, and will stop us */
+    bool host_interface; /* it chose the interface that needs no command */
+    const char *log;     /* where the command's output then goes */
 };
 
 /* Exits after an error, or after an option that only asks for information. */

@@ -11,7 +11,6 @@ enum {
     CLASS_FIRST_WITH_OUI = 0x30,
     CLASS_LAST_WITH_OUI = 0x4f,
     CLASS_DIRECTED = 0x81,
-    CLASS_CM = 0x07,
 
     METHOD_GET = 0x01,
     METHOD_RESPONSE = 0x80,
@@ -23,7 +22,6 @@ enum {
 enum {
     METHOD_AT = 3,
     HOP_COUNT_AT = 7,
-    ATTRIBUTE_AT = 16,
     MAD_HEADER = 24,
     DR_LIDS_AT = 32,
     DATA_AT = 64, /* of an SMP and of a performance MAD */
@@ -48,7 +46,6 @@ enum {
     NOTICE = 0x0002,
     SM_INFO = 0x0020,
     CM_REQUEST = 0x0010,
-    CM_REJECT = 0x0012,
 };
 
 struct known_attribute {
@@ -174,7 +171,7 @@ static bool holds_attribute(struct span mad)
 
 static void keep_smp(struct span mad, bool directed)
 {
-    unsigned attribute = span_be16(mad, ATTRIBUTE_AT);
+    unsigned attribute = span_be16(mad, MAD_ATTRIBUTE_AT);
     struct span data = span_slice(mad, DATA_AT, SMP_DATA);
     size_t path = directed ? byte_at(mad, HOP_COUNT_AT) + 1 : 0;
 
@@ -192,7 +189,7 @@ static void keep_smp(struct span mad, bool directed)
 
 static void keep_performance(struct span mad)
 {
-    unsigned attribute = span_be16(mad, ATTRIBUTE_AT);
+    unsigned attribute = span_be16(mad, MAD_ATTRIBUTE_AT);
     struct known known = find(performance_attributes, attribute);
 
     if (span_be16(mad, MAD_STATUS_AT) & STATUS_REDIRECT)
@@ -218,7 +215,7 @@ static void keep_sa(struct span mad)
     };
     unsigned attribute = span_be16(mad, MAD_STATUS_AT) & STATUS_REDIRECT
                              ? CLASS_PORT_INFO
-                             : span_be16(mad, ATTRIBUTE_AT);
+                             : span_be16(mad, MAD_ATTRIBUTE_AT);
     struct known known = find(sa_records, attribute);
     struct span data = span_from(mad, SA_HEADER_LENGTH);
     size_t stride = (size_t)span_be16(mad, SA_RECORD_WORDS_AT) * 8;
@@ -252,7 +249,7 @@ static void keep_cm(struct span mad)
         REJECT_INFO_LENGTH_AT = 9,
         REJECT_INFO = 72
     };
-    unsigned attribute = span_be16(mad, ATTRIBUTE_AT);
+    unsigned attribute = span_be16(mad, MAD_ATTRIBUTE_AT);
     struct span message = span_from(mad, MAD_HEADER);
     struct known known = find(cm_messages, attribute);
     unsigned reject_info = byte_at(message, REJECT_INFO_LENGTH_AT) >> 1;
@@ -276,7 +273,7 @@ void keep_safe_mad(struct span mad)
         keep_sa(mad);
     else if (class == CLASS_PERFORMANCE)
         keep_performance(mad);
-    else if (class == CLASS_CM)
+    else if (class == MAD_CLASS_CM)
         keep_cm(mad);
     else if (class >= CLASS_FIRST_WITH_OUI && class <= CLASS_LAST_WITH_OUI)
         keep_known(mad, (struct known){OUI_END, {{MAD_HEADER, RMPP_END - MAD_HEADER}}});

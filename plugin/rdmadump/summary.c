@@ -49,7 +49,7 @@ static const char *cause_of_nothing(const struct recording *recording)
     if (recording->options->input)
         return "the capture has no records";
     if (!recording->ring)
-        return "no RDMA call or MAD was seen";
+        return "no RDMA call or MAD was seen; posting and polling go past the kernel";
     if (!recording->ring->loaded)
         return "the command did not load the recording library; is it a static or setuid program, "
                "or for another architecture?";
@@ -63,16 +63,19 @@ static const char *cause_of_nothing(const struct recording *recording)
            "host";
 }
 
-/* The host's state is no record of a user's command, but it is all that a snapshot is for. */
-static bool counts_background(const struct recording *recording)
+/* The host's state is what was asked for only when nothing else is recorded. */
+static uint64_t records_of(const struct recording *recording, const struct output_summary *summary)
 {
-    return !recording->ring || recording->options->own_command;
+    bool state_alone =
+        recording->ring ? recording->options->own_command : !recording->options->attached;
+
+    return summary->total.finished + summary->total.unfinished +
+           (state_alone ? summary->total.background : 0);
 }
 
 static void print_count(const struct recording *recording, const struct output_summary *summary)
 {
-    uint64_t records = summary->total.finished + summary->total.unfinished +
-                       (counts_background(recording) ? summary->total.background : 0);
+    uint64_t records = records_of(recording, summary);
     const char *path = output_main()->path;
     struct submit_counts counts = submit_counts();
     char failed[40] = "", hanging[40] = "", outcomes[96] = "";
@@ -110,8 +113,7 @@ void summary_print(const struct recording *recording, bool staying)
 {
     const struct options *options = recording->options;
     struct output_summary summary = output_summarise();
-    bool any = summary.total.finished || summary.total.unfinished ||
-               (counts_background(recording) && summary.total.background);
+    bool any = records_of(recording, &summary) != 0;
 
     /* Wireshark shows whatever is said here as an error, and stopping the capture is none. */
     if (options->extcap && summary.error == EPIPE)
@@ -126,7 +128,8 @@ void summary_print(const struct recording *recording, bool staying)
                                                : cause_of_loss(recording, summary.error));
     else if (summary.error && summary.error != EPIPE)
         warnx("the capture is incomplete: %s", strerror(summary.error));
-    else if (!any && !staying && !(recording->ring && recording->ring->not_started))
+    else if (!any && !staying && !(options->extcap && options->attached) &&
+             !(recording->ring && recording->ring->not_started))
         warnx("nothing was recorded: %s", cause_of_nothing(recording));
     if (staying && !options->extcap)
         warnx("the command left processes running; process %d records them until they end or it "

@@ -54,7 +54,11 @@ enum {
 enum {
     MAD_CLASS_AT = 1,
     MAD_STATUS_AT = 4,
+    MAD_TID_AT = 8,
+    MAD_ATTRIBUTE_AT = 16,
     MAD_CLASS_SA = 0x03,
+    MAD_CLASS_CM = 0x07,
+    CM_REJECT = 0x0012,
     SA_RECORD_WORDS_AT = 44,
     SA_HEADER_LENGTH = 56,
     /* Of an SA table in one frame, with room to spare for the other sections. */

@@ -19,8 +19,6 @@
 #include "output.h"
 #include "summary.h"
 
-#define BUSY_POLL_NS (10 * NS_PER_MS)
-#define IDLE_POLL_NS (100 * NS_PER_MS)
 /* The command's children often end a moment after it does. */
 #define GRACE_NS (250 * NS_PER_MS)
 

@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 add_library(fake-kernel MODULE fake_kernel.c)
 target_compile_options(fake-kernel PRIVATE -U_FORTIFY_SOURCE)
 
-add_executable(caller caller.c caller_bad.c caller_processes.c caller_signals.c
+add_executable(caller caller.c caller_bad.c caller_kernel.c caller_processes.c caller_signals.c
   caller_threads.c)
 target_link_libraries(caller PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -19,3 +19,9 @@ add_library(bound-deeply MODULE bound_deeply.c)
 add_executable(sanitized-program sanitized_program.c)
 target_compile_options(sanitized-program PRIVATE -fsanitize=address)
 target_link_options(sanitized-program PRIVATE -fsanitize=address)
+
+# The guest's mistakes again, with libibverbs and its provider for soft-RoCE inside.
+file(GLOB mistake_files ../labs/guest/mistakes/*.c)
+add_executable(static-mistakes ${mistake_files})
+target_link_options(static-mistakes PRIVATE -static LINKER:--undefined=verbs_provider_rxe)
+target_link_libraries(static-mistakes PRIVATE rdmacm rxe-rdmav34 ibverbs nl-route-3 nl-3 m)

@@ -151,6 +151,8 @@ static const struct {
     {"cancel", cancel},
     {"coroutine", coroutine},
     {"hang", hang},
+    {"own-mad", own_mad},
+    {"cold-pages", cold_pages},
     {"guarded-stack", guarded_stack},
     {"waiters", waiters},
     {"count-signals", count_signals},

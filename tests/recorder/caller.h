@@ -39,5 +39,6 @@ scenario bad_pointers;
 scenario family, vfork_closes, daemonise, descriptors, after_exec, sandbox;
 scenario flood, signals, cancel, coroutine, hang, guarded_stack, waiters;
 scenario count_signals;
+scenario own_mad, cold_pages;
 
 #endif

@@ -37,7 +37,10 @@ def decoded(folder, *options):
 def test_the_names_are_the_plugins(tmp_path):
     everything = decoded(tmp_path)
     names = sorted(set(everything))
-    listed = {n for n in run(RDMADUMP, "--list-verbs").stdout.split() if not n.startswith("host_")}
+    not_verbs = ("host_", "kernel_", "attached", "firmware_failure")
+    listed = {
+        n for n in run(RDMADUMP, "--list-verbs").stdout.split() if not n.startswith(not_verbs)
+    }
     assert listed == {*names, "umad_send", "umad_recv", "flushed"}
     # Any two names are parted by one of these halvings.
     for bit in range(len(names).bit_length()):

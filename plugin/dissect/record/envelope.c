@@ -168,6 +168,8 @@ static void add_section(const walk *state, const envelope_section *section)
         state->record->device = add_text(state, HF_DEVICE, data);
     else if (section->header.tag == RECORD_PROGRAM)
         state->record->program = add_text(state, HF_PROGRAM, data);
+    else if (section->header.tag == RECORD_CONTAINER)
+        add_text(state, HF_CONTAINER, data);
     if (!state->tree)
         return;
 

@@ -37,6 +37,10 @@ const value_string record_kinds[] = {
     {RECORD_LIVE_QP, "live QP"},
     {RECORD_PROCESS, "process"},
     {RECORD_EXIT, "exit"},
+    {RECORD_ATTACHED, "attached"},
+    {RECORD_KERNEL_QP, "kernel QP"},
+    {RECORD_KERNEL_QP_GONE, "kernel QP gone"},
+    {RECORD_FIRMWARE_FAILURE, "firmware failure"},
     {0, NULL},
 };
 
@@ -60,13 +64,22 @@ const value_string record_tags[] = {
     {RECORD_GID, "GID"},
     {RECORD_PKEYS, "P_Keys"},
     {RECORD_COUNTERS, "Counters"},
+    {RECORD_CONTAINER, "Container"},
+    {RECORD_PIDS, "Processes"},
+    {RECORD_MISSING, "Not recorded"},
+    {RECORD_QP_CHANGE, "Change of a QP"},
+    {RECORD_FIRMWARE_STATUS, "Firmware status"},
     {0, NULL},
 };
 
 static const field_flag record_flags[] = {
-    {0, "Unfinished", "unfinished"},       {1, "Keys redacted", "redacted"},
-    {2, "Calls left out", "filtered"},     {3, "Continues a table", "continued"},
-    {4, "The recorder's own call", "own"}, {0},
+    {0, "Unfinished", "unfinished"},
+    {1, "Keys redacted", "redacted"},
+    {2, "Calls left out", "filtered"},
+    {3, "Continues a table", "continued"},
+    {4, "The recorder's own call", "own"},
+    {8, "The kernel's own", "by_kernel"},
+    {0},
 };
 
 static const field_flag section_flags[] = {
@@ -133,6 +146,7 @@ static const struct {
     [HF_LOST] = {"Records lost", "lost", FT_UINT64, BASE_DEC},
     [HF_HOST] = {"Host", "host", FT_STRING, BASE_NONE},
     [HF_DEVICE] = {"Device", "device_name", FT_STRING, BASE_NONE},
+    [HF_CONTAINER] = {"Container", "container", FT_STRING, BASE_NONE},
     [HF_PROGRAM] = {"Program", "program", FT_STRING, BASE_NONE},
 };
 

@@ -28,6 +28,7 @@ enum {
     HF_LOST,
     HF_HOST,
     HF_DEVICE,
+    HF_CONTAINER,
     HF_PROGRAM,
     HF_COUNT,
 };

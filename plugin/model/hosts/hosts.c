@@ -67,7 +67,8 @@ verbs_host *hosts_add_host(host_model *hosts, const char *given_name)
 verbs_process *hosts_add_process(host_model *hosts, verbs_host *host, uint64_t id, uint32_t pid,
                                  const char *program)
 {
-    const map_key *key = KEY(host->number, id, pid);
+    /* The kernel's modules have only their names. */
+    const map_key *key = KEY(host->number, id || pid ? id : g_str_hash(or_empty(program)), pid);
     verbs_process *process = keymap_get(hosts->processes, key);
 
     if (!process) {

@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "descriptors.h"
+#include "rdmadump/buffers.h"
 
 /* uverbs_commands.c */
 int uverbs_ioctl(int fd, void *argument);
@@ -19,16 +20,5 @@ ssize_t cm_write(int fd, struct device *device, const void *buffer, size_t count
 /* messages.c */
 ssize_t umad_write(int fd, struct device *device, const void *buffer, size_t count);
 ssize_t message_read(int fd, struct device *device, void *buffer, size_t count);
-
-/* A write() whose header understates its size is still copied this far. A count that is wrong by
- * more than that would only bring unrelated memory into the capture. */
-#define MIN_WRITE_COPY 512
-
-static inline size_t write_copy_limit(size_t count, size_t stated)
-{
-    size_t limit = stated > MIN_WRITE_COPY ? stated : MIN_WRITE_COPY;
-
-    return count < limit ? count : limit;
-}
 
 #endif

@@ -7,41 +7,7 @@
 #include "calls.h"
 #include "entry.h"
 #include "next.h"
-#include "rdmadump/uapi.h"
 #include "stack.h"
-
-/* The kernel refuses a longer option than it could allocate; real ones are a few path records. */
-#define MAX_OPTION_COPY 4096U
-
-struct cm_head {
-    struct rdma_ucm_cmd_hdr header;
-    union {
-        uint64_t response;
-        struct rdma_ucm_create_id create_id;
-        struct rdma_ucm_set_option option;
-    };
-};
-
-/* Where the kernel will write, or 0. BIND_IP has such a field too, which the kernel ignores. */
-static uint64_t response_address(const struct cm_head *head)
-{
-    switch (head->header.cmd) {
-    case RDMA_USER_CM_CMD_CREATE_ID:
-        return head->create_id.response;
-    case RDMA_USER_CM_CMD_DESTROY_ID:
-    case RDMA_USER_CM_CMD_QUERY_ROUTE:
-    case RDMA_USER_CM_CMD_INIT_QP_ATTR:
-    case RDMA_USER_CM_CMD_GET_EVENT:
-    case RDMA_USER_CM_CMD_JOIN_IP_MCAST:
-    case RDMA_USER_CM_CMD_LEAVE_MCAST:
-    case RDMA_USER_CM_CMD_MIGRATE_ID:
-    case RDMA_USER_CM_CMD_QUERY:
-    case RDMA_USER_CM_CMD_JOIN_MCAST:
-        return head->response;
-    default:
-        return 0;
-    }
-}
 
 static bool begin(struct entry *entry, struct cm_head *head, int fd, struct device *device,
                   const void *buffer, size_t count, bool has_returned)
@@ -50,7 +16,7 @@ static bool begin(struct entry *entry, struct cm_head *head, int fd, struct devi
     peek_some(&entry->peek, head, (uintptr_t)buffer, count < sizeof *head ? count : sizeof *head);
 
     size_t in = write_copy_limit(count, sizeof head->header + head->header.in);
-    size_t option = head->header.cmd == RDMA_USER_CM_CMD_SET_OPTION ? head->option.optlen : 0;
+    size_t option = cm_option_length(head);
     size_t option_limit = option < MAX_OPTION_COPY ? option : MAX_OPTION_COPY;
     size_t room =
         entry_room(in) + entry_room(option_limit) + entry_room(head->header.out) + STACK_ROOM;
@@ -69,7 +35,7 @@ static bool begin(struct entry *entry, struct cm_head *head, int fd, struct devi
 
 static void finish(struct entry *entry, const struct cm_head *head)
 {
-    uint64_t response = response_address(head);
+    uint64_t response = cm_response_address(head);
 
     /* A program that polls for events would bury them under the polls that found none. */
     if (head->header.cmd == RDMA_USER_CM_CMD_GET_EVENT && entry->header->error == EAGAIN) {

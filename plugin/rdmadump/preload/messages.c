@@ -11,7 +11,6 @@
 #include "calls.h"
 #include "entry.h"
 #include "next.h"
-#include "rdmadump/uapi.h"
 
 static bool open_message(struct entry *entry, enum record_kind kind, int fd, struct device *device,
                          size_t length)
@@ -130,8 +129,7 @@ ssize_t message_read(int fd, struct device *device, void *buffer, size_t count)
     bool is_mad = source.kind == DEVICE_UMAD;
     struct entry entry;
 
-    /* ENOSPC asks for a larger buffer, and the same MAD then comes again. */
-    if (result == 0 || (result < 0 && (error == EAGAIN || error == EINTR || error == ENOSPC)))
+    if (read_found_nothing(result, error))
         return result;
     if (open_message(&entry, is_mad ? RECORD_UMAD_RECV : RECORD_ASYNC_EVENT, fd, &source, length)) {
         struct message message =

@@ -9,13 +9,9 @@
 #include "entry.h"
 #include "next.h"
 #include "process.h"
-#include "rdmadump/uapi.h"
 #include "stack.h"
 #include "system.h"
 #include "watch.h"
-
-/* The kernel refuses an ioctl header that, with its attributes, is longer than a page. */
-#define MAX_IOCTL_LENGTH 4096U
 
 /* What a first look at an ioctl tells. */
 struct survey {
@@ -42,12 +38,9 @@ static bool always_has_caller(uint32_t command)
 /* What a call's record may need besides its request and its answer. */
 #define EXTRA_ROOM (entry_room(sizeof(struct record_memlock)) + STACK_ROOM + WATCH_ROOM)
 
-/* The errors of ib_umem_get and of what it calls. */
 static void add_memlock(struct entry *entry)
 {
-    int error = entry->header->error;
-
-    if (error == ENOMEM || error == EPERM || error == EFAULT || error == EAGAIN) {
+    if (may_be_memlock(entry->header->error)) {
         struct record_memlock memlock = system_memlock();
 
         entry_add(entry, RECORD_MEMLOCK, &memlock, sizeof memlock);
@@ -86,13 +79,12 @@ static void survey_ioctl(struct peek *peek, struct survey *survey)
     if (!peek_all(peek, &header, (uintptr_t)survey->program, sizeof header))
         return;
     survey->driver = header.driver_id;
-    if (header.length > MAX_IOCTL_LENGTH ||
-        header.length != sizeof header + header.num_attrs * sizeof attribute)
+    if (!ioctl_is_well_formed(&header))
         return;
     survey->length = header.length;
     survey->makes_event_fd = header.object_id == OBJECT_ASYNC_EVENT && header.method_id == 0;
 
-    bool wraps = header.object_id == OBJECT_DEVICE && header.method_id == METHOD_INVOKE_WRITE;
+    bool wraps = ioctl_wraps_command(&header);
     for (; survey->attributes < header.num_attrs; survey->attributes++) {
         if (!peek_all(peek, &attribute, attribute_address(survey, survey->attributes),
                       sizeof attribute))
@@ -220,13 +212,6 @@ int uverbs_ioctl(int fd, void *argument)
     return result;
 }
 
-/* A legacy command with a response starts with that response's address, where an extended one
- * has it in its second header. */
-struct write_head {
-    struct ib_uverbs_cmd_hdr basic;
-    struct ib_uverbs_ex_cmd_hdr extended;
-};
-
 ssize_t uverbs_write(int fd, struct device *device, const void *buffer, size_t count)
 {
     int error = errno;
@@ -236,14 +221,8 @@ ssize_t uverbs_write(int fd, struct device *device, const void *buffer, size_t c
     peek_start(&entry.peek);
     peek_some(&entry.peek, &head, (uintptr_t)buffer, count < sizeof head ? count : sizeof head);
 
-    size_t in = (size_t)head.basic.in_words * 4;
-    size_t out = (size_t)head.basic.out_words * 4;
-    if (head.basic.command & IB_USER_VERBS_CMD_FLAG_EXTENDED) {
-        in = sizeof head + ((size_t)head.basic.in_words + head.extended.provider_in_words) * 8;
-        out = ((size_t)head.basic.out_words + head.extended.provider_out_words) * 8;
-    }
-    in = write_copy_limit(count, in);
-
+    size_t in = write_copy_limit(count, write_request_length(&head));
+    size_t out = write_response_length(&head);
     size_t room = entry_room(in) + entry_room(out) + EXTRA_ROOM;
     bool ours = !left_out(head.basic.command) && descriptor_verify(fd, device);
     bool recording = ours && entry_open(&entry, RECORD_WRITE, fd, device, room);

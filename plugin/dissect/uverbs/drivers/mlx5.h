@@ -20,7 +20,7 @@ extern const method mlx5_methods[];
 
 /* mlx5_devx.c and mlx5_opcodes.c: a command to the firmware, and its answer */
 extern payload mlx5_devx_request, mlx5_devx_response;
-extern const value_string mlx5_opcodes[];
+extern const value_string mlx5_opcodes[], mlx5_statuses[];
 void mlx5_devx_register(int proto);
 
 /* mlx5_objects.c: the commands that make and move objects */

@@ -43,7 +43,7 @@ enum {
     TRANSPORTS
 };
 
-static const value_string statuses[] = {
+const value_string mlx5_statuses[] = {
     {0x0, "OK"},
     {0x1, "Internal error"},
     {0x2, "Bad operation"},
@@ -107,7 +107,7 @@ static layout capability_request = {"uverbs.mlx5.devx", ROWS(
     {80, 16, "Function", "function_id", AS_DEC})};
 
 static layout response_header = {"uverbs.mlx5.devx", ROWS(
-    {0, 8, "Firmware status", "status", AS_HEX_ENUM(statuses), CALL(devx.status)},
+    {0, 8, "Firmware status", "status", AS_HEX_ENUM(mlx5_statuses), CALL(devx.status)},
     {32, 32, "Syndrome", "syndrome", AS_HEX, CALL(devx.syndrome)})};
 /* clang-format on */
 
@@ -275,11 +275,11 @@ static void dissect_response(decoding *d, const field_span *buffer, proto_tree *
 
     layout_dissect(&response_header, &span, tree, &d->summary);
     d->summary.call.devx.status_name =
-        try_val_to_str((uint32_t)summary->call.devx.status.number, statuses);
+        try_val_to_str((uint32_t)summary->call.devx.status.number, mlx5_statuses);
     if (summary->call.devx.status.number)
         info_add(d, "%s",
-                 val_to_str(d->pinfo->pool, (uint32_t)summary->call.devx.status.number, statuses,
-                            "status=0x%x"));
+                 val_to_str(d->pinfo->pool, (uint32_t)summary->call.devx.status.number,
+                            mlx5_statuses, "status=0x%x"));
     if (summary->call.devx.status.number && summary->call.devx.syndrome.seen)
         info_add(d, "syndrome=0x%" PRIx64, summary->call.devx.syndrome.number);
     /* After a failure the rest is not an answer. */
