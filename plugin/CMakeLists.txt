@@ -10,12 +10,14 @@ set_property(TARGET PkgConfig::WIRESHARK APPEND PROPERTY INTERFACE_COMPILE_DEFIN
   WIRESHARK_VERSION_MAJOR=${CMAKE_MATCH_1} WIRESHARK_VERSION_MINOR=${CMAKE_MATCH_2})
 set(WIRESHARK_SERIES ${WIRESHARK_SERIES} PARENT_SCOPE)
 
+find_library(CSV_LIBRARY csv REQUIRED)
+
 # Objects, so that the fuzzers can link the same code.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   abi/*.c base/*.c dissect/*.c model/*.c checks/*.c reports/*.c protocols/*.c)
 add_library(decoders OBJECT plugin.c ${sources})
 target_include_directories(decoders PUBLIC .)
-target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK wsutil m)
+target_link_libraries(decoders PUBLIC PkgConfig::WIRESHARK wsutil ${CSV_LIBRARY} m)
 set_target_properties(decoders PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 add_library(rdmashark MODULE)

@@ -7,6 +7,7 @@
 
 #include "checks/fabric/fabric_checks.h"
 #include "checks/fabric/thresholds.h"
+#include "model/fabric/cabling_file.h"
 #include "model/fabric/fabric_update.h"
 #include "model/fabric/name_map.h"
 #include "model/fabric/rmpp.h"
@@ -19,7 +20,7 @@
 #include <epan/tap.h>
 
 static int tap_id;
-static const char *name_map_path = "";
+static const char *name_map_path = "", *expect_path = "";
 
 /* The state of one MAD's dissection. The decoder comes first, so that its callbacks find the rest.
  */
@@ -58,7 +59,6 @@ static void queue_for_reports(const mad_decoder *decoder, const mad_frame *frame
                              .role = mad->role,
                              .kind = mad->kind,
                              .mgmt_class = (uint8_t)mad->header.mgmt_class.number,
-                             .attr_id = (uint16_t)mad->header.attr_id.number,
                              .status = (uint16_t)mad->header.status.number};
     tap_queue_packet(tap_id, decoder->pinfo, tapped);
 }
@@ -85,6 +85,16 @@ static void analyse(mad_dissection *dissection)
         queue_for_reports(decoder, frame);
 }
 
+/* A snap length that leaves the attribute and the route costs the checks nothing. */
+static bool is_cut_too_short(const mad_summary *mad)
+{
+    bool lacks_route = mad->header.mgmt_class.number == CLASS_SMP_DIRECTED && !mad->path;
+    bool lacks_answer =
+        mad->role == ROLE_RESPONSE && mad->kind && !mad->header.status.number && !mad->values;
+
+    return mad->cut_short && (!mad->bytes || lacks_route || lacks_answer);
+}
+
 void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
                  bool redacted)
 {
@@ -102,6 +112,10 @@ void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_
     if (mad_decode(&dissection.decoder, tree))
         analyse(&dissection);
     mad_mark_if_cut_short(&dissection.decoder);
+    /* A record that is cut short has been counted already. */
+    if (!PINFO_FD_VISITED(pinfo) && origin->medium == SEEN_ON_WIRE &&
+        is_cut_too_short(&dissection.decoder.mad))
+        frame_log_note_cut(file_analysis.frames, pinfo->num);
 }
 
 static int dissect_bare_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data _U_)
@@ -117,6 +131,7 @@ static void open_file(void)
     wmem_allocator_t *scope = wmem_file_scope();
 
     file_analysis.fabric = fabric_new(scope, name_map_load(scope, name_map_path));
+    file_analysis.fabric->expected = cabling_file_load(scope, expect_path);
     file_analysis.fabric_checks = fabric_checks_new(scope);
 }
 
@@ -143,6 +158,11 @@ void ibmad_register(void)
     for (threshold *line = thresholds; line < thresholds + THRESHOLD_COUNT; line++)
         prefs_register_uint_preference(preferences, line->name, line->title, line->description, 10,
                                        &line->value);
+    prefs_register_filename_preference(
+        preferences, "expect", "Expected cabling",
+        "The cabling to compare the fabric with: ibnetdiscover's output, or a table with the "
+        "columns node, port, peer and peer port",
+        &expect_path, false);
     register_init_routine(open_file);
     register_cleanup_routine(close_file);
 

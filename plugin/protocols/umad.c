@@ -80,7 +80,7 @@ static mad_origin decode_origin(tvbuff_t *tvb, proto_tree *tree, const envelope 
                         .context = record->header.context,
                         .retries = (uint32_t)values.retries.number,
                         .timed_out = timed_out,
-                        .not_sent = sent && record->header.error};
+                        .refusal = sent ? (int)record->header.error : 0};
 }
 
 static void set_address_columns(packet_info *pinfo, const mad_origin *origin)
@@ -101,6 +101,9 @@ static void decode_record(tvbuff_t *tvb, packet_info *pinfo, proto_tree *parent,
     const envelope_section *mad = envelope_find(record, RECORD_MAD, 0);
     mad_origin origin = decode_origin(tvb, tree, record);
 
+    if (origin.refusal)
+        origin.refusal_name =
+            val_to_str(pinfo->pool, (uint32_t)origin.refusal, errno_names(), "error %u");
     if (tree || pinfo->cinfo)
         set_address_columns(pinfo, &origin);
     col_set_str(pinfo->cinfo, COL_INFO, origin.medium == SEEN_SENT ? "umad_send" : "umad_recv");

@@ -12,11 +12,11 @@ import pytest
 from harness import ANSWERS, fields, frames, json_report, report, sample, tshark
 from labs.fabric import mads, topology
 from labs.fabric.built import Asker
+from labs.fabric.judged import after, both
 from labs.fabric.simulator import reported_rows
 from labs.fabric.topology import running_at, up_to
 from records import read_pcap, write_pcap
 
-SECOND = 10**9
 TO_NODE2, TO_NODE3 = (1, 2), (1, 3, 2, 1)
 EXPERTS = [
     "ibmad.fabric.duplicate_guid",
@@ -33,6 +33,8 @@ EXPERTS = [
     "ibmad.link.limited",
     "ibmad.link.speed_not_advertised",
 ]
+# The other kinds need the whole capture.
+ON_FRAMES = {name.split(".")[-1] for name in EXPERTS} | {"lid_unreachable"}
 
 
 @pytest.fixture
@@ -58,7 +60,7 @@ def found(tmp_path):
     def kinds(sweep, passing=()):
         capture = mads.write_wire(tmp_path / "a.pcap", sweep)
         shown, seen = examine(capture)
-        reported = sorted(f["kind"] for f in seen["findings"])
+        reported = sorted(f["kind"] for f in seen["findings"] if f["kind"] in ON_FRAMES)
         assert shown == sorted([*reported, *passing])
         return reported
 
@@ -70,15 +72,6 @@ def examine(capture, *options):
     text = tshark(capture, *options, "-T", "fields", "-e", "ibmad.finding", "-z", "ibmad,json")
     start = text.index("{")
     return sorted(text[:start].replace(",", " ").split()), json.loads(text[start:])
-
-
-def both(port, **edits):
-    port.edits |= edits
-    port.peer.edits |= edits
-
-
-def after(seconds, sweep):
-    return list(mads.timed(sweep, mads.START + int(seconds * SECOND)))
 
 
 def test_every_planted_fault_is_found_on_a_frame_and_in_the_report():
@@ -103,7 +96,9 @@ def test_every_planted_fault_is_found_on_a_frame_and_in_the_report():
 
 def test_a_healthy_fabric_of_mixed_generations_is_quiet():
     capture = sample("edited-healthy")
-    assert report(capture, "ibmad,health") == "Healthy: no findings in 18 links and 17 nodes.\n"
+    health = report(capture, "ibmad,health")
+    assert health.startswith("Healthy: no findings in 18 links and 17 nodes.\n")
+    assert "The routes were not judged" in health
     assert frames(capture, "_ws.expert", ("-2",)) == []
     rows = [
         line.split("\t") for line in (ANSWERS / "edited-healthy.links.tsv").read_text().splitlines()
@@ -262,8 +257,8 @@ def test_one_lost_mad_or_an_ignored_option_is_not_silence(asker, found):
 
 
 def test_a_port_that_is_not_active_is_not_expected_to_answer_by_lid(asker, link, found):
-    query = asker.counters(2, 1, 0)[:1]
-    assert found(asker.sweep() + query * 3) == ["unresponsive"]
+    query = asker.by_lid(mads.SMP, mads.NODE_INFO, 2, b"")[:1]
+    assert found(asker.sweep() + query * 3) == ["lid_unreachable"]
     both(link, state=2)
     assert found(asker.sweep() + query * 3) == ["stuck"]
 
@@ -338,6 +333,16 @@ def interleaved(first, second, lag):
 )
 def test_two_fabrics_on_one_interface_are_kept_apart(found, second_tid, lag):
     assert found(interleaved(*two_fabrics(second_tid), lag)) == ["degraded"] * 2
+
+
+def test_a_third_sweep_is_not_mistaken_for_one_that_has_only_paused(tmp_path):
+    """Two programs can share a range of TIDs. With a third, nothing more is believed."""
+    first, second = two_fabrics(0x1000)
+    fabric = topology.two_tiers(3, ["EDR"] * 2)
+    third = Asker(fabric, 0x1000).sweep()
+    sweep = first[:20] + second[:2] + first[20:22] + second[2:8] + third[:2] + first[22:]
+    capture = mads.write_wire(tmp_path / "a.pcap", sweep)
+    assert "cannot be told apart" in report(capture, "ibmad,health")
 
 
 @pytest.mark.parametrize("lag", [0, 1, 2, 3])

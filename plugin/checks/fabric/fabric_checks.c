@@ -70,6 +70,16 @@ void finding_put_on_port(fabric_checks *checks, finding *found, const fabric_por
     entry->found = found;
 }
 
+void finding_take_off_port(fabric_checks *checks, const fabric_port *port, finding_kind kind)
+{
+    port_finding **entry = &port_checks_of(checks, port)->findings;
+
+    while (*entry && (*entry)->found->kind != kind)
+        entry = &(*entry)->next;
+    if (*entry)
+        *entry = (*entry)->next;
+}
+
 void finding_end_here(const fabric_checks *checks, finding *found)
 {
     if (found && !subject_of(found)->ended_in)

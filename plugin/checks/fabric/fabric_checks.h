@@ -13,7 +13,7 @@ struct fabric_checks {
     finding_list *findings;
     const mad_update *update; /* the MAD that is being checked */
     wmem_array_t *ports;      /* of port_checks, by the port's id */
-    keymap *silent_nodes;     /* by the node's id: its `unresponsive` */
+    keymap *silent_nodes;     /* by the node's id, and whether at its LID: its finding */
     keymap *provisional;      /* by requester and change: the findings that this would withdraw */
     keymap *rival_masters;    /* by the subnet's id: its `multiple_masters` */
 };
@@ -44,6 +44,9 @@ finding *fabric_raise(fabric_checks *checks, finding_kind kind, finding_about ab
     G_GNUC_PRINTF(6, 7);
 /* Makes finding_on_port() find it. */
 void finding_put_on_port(fabric_checks *checks, finding *found, const fabric_port *port);
+
+/* The finding stands, but is no longer about the cable that the port has. */
+void finding_take_off_port(fabric_checks *checks, const fabric_port *port, finding_kind kind);
 
 /* In these two, `found` may be NULL. */
 /* It was true, and this frame shows that it is over. */

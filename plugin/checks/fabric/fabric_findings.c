@@ -53,12 +53,33 @@ finding_end finding_far_end(const finding *found)
     return end_at_port(port ? port->peer : NULL);
 }
 
+bool finding_is_about_cable(const finding *found, const fabric_port *port)
+{
+    const fabric_subject *subject = subject_of(found);
+    const fabric_port *peer = port->peer;
+
+    if (subject->about != ABOUT_LINK || !peer || !subject->ends[1].node)
+        return true;
+    for (unsigned i = 0; i < 2; i++) {
+        const finding_end *end = &subject->ends[i];
+
+        if (node_resolve(end->node) == peer->node &&
+            (end->port == peer->number || end->port == NO_PORT))
+            return true;
+    }
+    return false;
+}
+
 char *finding_ends_text(wmem_allocator_t *scope, const finding *found, bool latest)
 {
     const fabric_subject *subject = subject_of(found);
     finding_end far = latest ? finding_far_end(found) : subject->ends[1];
     char *near = finding_end_text(scope, &subject->ends[0], latest);
 
+    if (!subject->ends[0].node && wmem_array_get_count(found->places))
+        return (char *)finding_place_text(scope, wmem_array_index(found->places, 0));
+    if (!subject->ends[0].node && !far.node)
+        return wmem_strdup(scope, "the fabric");
     if (!far.node)
         return near;
     return wmem_strconcat(scope, near, subject->about == ABOUT_PAIR ? " and " : " <-> ",
@@ -74,14 +95,11 @@ char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, bool la
 /* A switch has one LID for all its ports, and an adapter one for each. */
 static unsigned lid_at(const fabric_node *node, unsigned number)
 {
-    const fabric_port *port = node_find_port(node, node->type == NODE_SWITCH ? 0 : number);
+    const fabric_port *port = node->type == NODE_CA ? node_find_port(node, number) : NULL;
 
-    for (unsigned i = 0;
-         (!port || (!port->reading.lid && (number == NO_PORT || !node->identified))) &&
-         i < node->ports_used;
-         i++)
-        port = node->ports[i];
-    return port && is_unicast_lid(port->reading.lid) ? port->reading.lid : 0;
+    if (!port)
+        return node_lid(node);
+    return is_unicast_lid(port->reading.lid) ? port->reading.lid : 0;
 }
 
 void finding_add_end(finding *found, finding_end end)

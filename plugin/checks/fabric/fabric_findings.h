@@ -32,6 +32,7 @@ typedef struct {
     uint32_t ended_in;  /* the frame that showed it to be over, or replaced it */
     const char *detail; /* its text as a clause, to follow "leaf01 port 7: " */
     const char *marked; /* the same, with its values marked */
+    bool half_rate;     /* degraded, to exactly half */
     uint32_t modes;     /* degraded or limited: stands for the speeds and widths in `detail` */
 } fabric_subject;
 
@@ -56,6 +57,8 @@ finding_end end_at_node(fabric_node *node);
 finding_end end_at_port(const fabric_port *port);
 /* The second end, which may have become known only after the finding was made. */
 finding_end finding_far_end(const finding *found);
+/* False when the finding is about a link of this port, which now leads elsewhere. */
+bool finding_is_about_cable(const finding *found, const fabric_port *port);
 /* "leaf01 port 7", with the names known when the finding was made, or the latest. */
 char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool latest);
 /* Both ends. */

@@ -6,6 +6,9 @@
 
 /* Longer than opensm waits between sweeps. */
 #define STUCK_TIME SECONDS(10)
+/* A link that is well has trained by then. */
+#define TRAINING_TIME SECONDS(30)
+#define CAP_IS_SM (1U << 1)
 
 /* These say how a link is, so they are over when it goes down or is unplugged. */
 static const finding_kind link_conditions[] = {FINDING_STUCK, FINDING_DEGRADED, FINDING_LIMITED,
@@ -67,6 +70,10 @@ static bool manager_left_it(const mad_update *update, const fabric_port *port)
 
 static bool observer_found_it(const mad_update *update, const fabric_port *port)
 {
+    /* A subnet manager reads its own port before it does anything that shows what it is. If this is
+     * another program on the manager's host, the link's other end will show the fault. */
+    if (port->node == update->subnet->root && port->reading.own.mask & CAP_IS_SM)
+        return false;
     return !update->asker->is_manager && (update->matched || port->node->identified) &&
            (update->subnet->active_seen || update->asker->swept_from_root ||
             update->asker->point->host);
@@ -95,6 +102,33 @@ static void check_stuck(fabric_checks *checks, const fabric_port *port)
         finding_withdraw_on(checks, found, CHANGE_MANAGER_FOUND);
 }
 
+/* The port is still in training long after it was first seen to be. */
+static void check_training(fabric_checks *checks, const fabric_port *port)
+{
+    finding *found = finding_on_link(checks, port, FINDING_NEVER_TRAINS);
+    int64_t time = checks->update->now.time - port->training.time;
+
+    if (!port->training.frame)
+        finding_end_here(checks, found);
+    if (found || !port->training.frame || port->reading.phys_state != PHYS_TRAINING ||
+        time < TRAINING_TIME)
+        return;
+    found = fabric_raise(checks, FINDING_NEVER_TRAINS, ABOUT_LINK, port, port->peer,
+                         "the port is in PortConfigurationTraining, as it was " VALUE(
+                             "seconds", "%" G_GINT64_FORMAT) " s before",
+                         time / SECONDS(1));
+    finding_add_frame(found, port->training.frame);
+}
+
+/* That the port's old cable went down stays true, but says nothing of a new one. */
+static void leave_old_outage(fabric_checks *checks, const fabric_port *port)
+{
+    const finding *found = finding_on_port(checks, port, FINDING_DOWN);
+
+    if (found && !finding_is_about_cable(found, port))
+        finding_take_off_port(checks, port, FINDING_DOWN);
+}
+
 void check_links(fabric_checks *checks, const fabric_change *change)
 {
     const fabric_port *port = change->port;
@@ -112,10 +146,14 @@ void check_links(fabric_checks *checks, const fabric_change *change)
         if (port_physical_number(port) == NO_PORT)
             break;
         check_both_ends(checks, port);
-        if (checks->update->mad->kind == ATTRIBUTE_PORT_INFO)
-            check_stuck(checks, port);
+        if (checks->update->mad->kind != ATTRIBUTE_PORT_INFO)
+            break;
+        check_stuck(checks, port);
+        check_training(checks, port);
         break;
     case CHANGE_LINKED:
+        leave_old_outage(checks, port);
+        leave_old_outage(checks, change->other);
         check_both_ends(checks, port);
         break;
     case CHANGE_UNPLUGGED:

@@ -33,11 +33,21 @@ static void raise_below(fabric_checks *checks, finding_kind kind, const fabric_p
 
     char *is = link_text(NULL, actual.lanes, actual.speed);
     char *could = link_text(NULL, best.lanes, best.speed);
+    bool half_rate = kind == FINDING_DEGRADED &&
+                     2 * link_rate(actual.speed, actual.lanes) == link_rate(best.speed, best.lanes);
+    bool has_adapter = port->node->type == NODE_CA || port->peer->node->type == NODE_CA;
+    /* HDR100 and NDR200 adapters enable every speed and width, and can use only half of the best.
+     */
+    const char *cause = !half_rate ? ""
+                        : has_adapter
+                            ? "; a half-rate adapter or a slower cable would give exactly this"
+                            : "; a slower or a split cable would give exactly this";
     finding *found = fabric_raise(
         checks, kind, ABOUT_LINK, port, port->peer,
-        "runs at " VALUE_TEXT("active", "%s") ", %s " VALUE_TEXT("possible", "%s"), is,
+        "runs at " VALUE_TEXT("active", "%s") ", %s " VALUE_TEXT("possible", "%s") "%s", is,
         kind == FINDING_DEGRADED ? "but both ends enable" : "as enabled, but both ends support",
-        could);
+        could, cause);
+    subject_of(found)->half_rate = half_rate;
     subject_of(found)->modes = modes;
     wmem_free(NULL, is);
     wmem_free(NULL, could);

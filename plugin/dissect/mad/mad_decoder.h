@@ -70,6 +70,8 @@ field_span mad_span(const mad_decoder *decoder, unsigned offset, unsigned length
 void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length);
 /* Shows the attribute at `span` in a subtree, which it returns, and keeps its values. */
 proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, proto_tree *tree);
+/* Returns false, and adds nothing, unless the MAD is an answer that redirects the requester. */
+bool mad_decode_redirect(mad_decoder *decoder, const field_span *span);
 void mad_add_bytes(mad_decoder *decoder, const field_span *span);
 void mad_mark_malformed(const mad_decoder *decoder, const char *why);
 void mad_mark_over_limit(const mad_decoder *decoder, const char *what, unsigned limit);

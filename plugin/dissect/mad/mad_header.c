@@ -2,9 +2,12 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "mad_decoder.h"
+#include "mad_attributes.h"
 
 #include <string.h>
+
+#define STATUS_REDIRECT 2
+#define REDIRECT_LID_OFFSET 28
 
 int proto_ibmad = UNREGISTERED;
 
@@ -106,6 +109,24 @@ proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, prot
     return tree;
 }
 
+/* Whatever attribute was asked for, a redirect holds a ClassPortInfo. */
+bool mad_decode_redirect(mad_decoder *decoder, const field_span *span)
+{
+    mad_summary *mad = &decoder->mad;
+    unsigned length = MIN(captured_part(span), class_port_info_layout.size);
+
+    if (mad->role != ROLE_RESPONSE || is_smp(mad) ||
+        !(mad->header.status.number & STATUS_REDIRECT) || !length)
+        return false;
+    layout_dissect(&class_port_info_layout, span,
+                   proto_tree_add_subtree(decoder->tree, span->tvb, (int)span->offset, (int)length,
+                                          ett_attribute, NULL, "ClassPortInfo"),
+                   NULL);
+    if (length >= REDIRECT_LID_OFFSET + 2)
+        mad->redirect_lid = tvb_get_ntohs(span->tvb, (int)span->offset + REDIRECT_LID_OFFSET);
+    return true;
+}
+
 void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length)
 {
     const mad_attribute *attribute = decoder->attribute;
@@ -113,6 +134,8 @@ void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length
     bool is_query = mad->header.method.number == METHOD_GET;
     field_span span = mad_span(decoder, offset, length);
 
+    if (mad_decode_redirect(decoder, &span))
+        return;
     /* An answer with an error holds whatever the request did. */
     if (!attribute || !attribute->table ||
         (mad->role == ROLE_RESPONSE && mad->header.status.number)) {
@@ -131,7 +154,7 @@ void mad_decode_attribute(mad_decoder *decoder, unsigned offset, unsigned length
 
 static mad_role role_of(const mad_summary *mad)
 {
-    if (mad->origin.not_sent)
+    if (mad->origin.refusal)
         return ROLE_NONE;
     switch (mad->header.method.number) {
     case METHOD_GET:
@@ -176,6 +199,8 @@ static bool decode_header(mad_decoder *decoder)
         return false;
     }
 
+    mad->captured = tvb_captured_length(tvb);
+    mad->bytes = tvb_get_ptr(tvb, 0, (int)mad->captured);
     mad->role = role_of(mad);
     decoder->class = class_find((unsigned)mad->header.mgmt_class.number);
     decoder->attribute = class_attribute(decoder->class, (unsigned)mad->header.attr_id.number);

@@ -95,6 +95,7 @@ typedef enum {
 
 typedef struct {
     field_value type, port_count, guid, port_guid, local_port, description, partition_cap;
+    field_value vendor_id, device_id;
 } node_values;
 
 typedef struct {
@@ -177,7 +178,8 @@ typedef struct {
     uint32_t retries; /* that the kernel makes before it reports a timeout */
     uint32_t length;  /* as the program had it; a long SA answer comes whole */
     bool timed_out;
-    bool not_sent; /* the kernel refused it */
+    int refusal; /* the errno with which the kernel refused to send it, or 0 */
+    const char *refusal_name;
 } mad_origin;
 
 typedef struct {
@@ -196,6 +198,9 @@ typedef struct {
     attribute_kind kind;
     const attribute_values *values; /* NULL unless the MAD carries the whole attribute */
     field_value port_select;        /* PerfMgt names the port in a request too */
+    uint16_t redirect_lid;          /* where an answer tells the requester to ask instead, or 0 */
+    const uint8_t *bytes;           /* the MAD as captured */
+    unsigned captured;
     bool cut_short;
 } mad_summary;
 

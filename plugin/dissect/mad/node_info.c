@@ -22,10 +22,10 @@ const field_row node_info_rows[] = {
     {96, 64, "NodeGUID", "node_guid", AS_HEX, KEEP(node_values, guid)},
     {160, 64, "PortGUID", "port_guid", AS_HEX, KEEP(node_values, port_guid)},
     {224, 16, "PartitionCap", "partition_cap", AS_DEC, KEEP(node_values, partition_cap)},
-    {240, 16, "DeviceID", "device_id", AS_HEX},
+    {240, 16, "DeviceID", "device_id", AS_HEX, KEEP(node_values, device_id)},
     {256, 32, "Revision", "revision", AS_HEX},
     {288, 8, "LocalPortNum", "local_port_num", AS_DEC, KEEP(node_values, local_port)},
-    {296, 24, "VendorID", "vendor_id", AS_HEX},
+    {296, 24, "VendorID", "vendor_id", AS_HEX, KEEP(node_values, vendor_id)},
     END_OF_ROWS,
 };
 

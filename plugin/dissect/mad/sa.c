@@ -214,6 +214,8 @@ static void decode_payload(mad_decoder *decoder, field_span span, const sa_value
     bool is_table = method == (METHOD_RESPONSE | METHOD_GET_TABLE) ||
                     method == (METHOD_RESPONSE | METHOD_GET_MULTI);
 
+    if (mad_decode_redirect(decoder, &span))
+        return;
     if (is_table && values->flags.number & RMPP_ACTIVE) {
         decode_table(decoder, span, stride);
     } else if (is_table && !decoder->mad.header.status.number) {

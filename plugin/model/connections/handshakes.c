@@ -273,7 +273,7 @@ void handshakes_note(handshake_model *model, flow_model *flows, const frame_log 
 {
     cm_step step = {model, flows, frames, mad, .values = values};
 
-    if (!values->local_id.seen || mad->origin.not_sent || mad->origin.timed_out)
+    if (!values->local_id.seen || mad->origin.refusal || mad->origin.timed_out)
         return;
     follow(&step, (cm_message)mad->header.attr_id.number);
     if (!step.exchange)

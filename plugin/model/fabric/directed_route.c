@@ -32,6 +32,27 @@ static unsigned remote_lid(const mad_summary *mad)
     return from_subject ? mad->origin.source_lid : mad->origin.destination_lid;
 }
 
+/* After a redirect, the requester asks at another LID about the same node. */
+static unsigned subject_lid(const mad_update *update)
+{
+    const mad_summary *mad = update->mad;
+    requester *asker = update->asker;
+    unsigned lid = remote_lid(mad);
+
+    if (mad->header.mgmt_class.number == asker->redirect.mgmt_class) {
+        if (lid == asker->redirect.to_lid)
+            return asker->redirect.from_lid;
+        if (mad->role == ROLE_REQUEST)
+            asker->redirect.to_lid = asker->redirect.from_lid;
+    }
+    if (is_unicast_lid(mad->redirect_lid)) {
+        asker->redirect.mgmt_class = (uint8_t)mad->header.mgmt_class.number;
+        asker->redirect.from_lid = (uint16_t)lid;
+        asker->redirect.to_lid = mad->redirect_lid;
+    }
+    return lid;
+}
+
 static void go_to_lid(mad_update *update, unsigned lid, bool create)
 {
     const fabric_port *port = NULL;
@@ -142,7 +163,7 @@ void route_follow(mad_update *update, bool create)
     update->lid = 0;
     update->cut_off = false;
     if (mad->header.mgmt_class.number != CLASS_SMP_DIRECTED) {
-        go_to_lid(update, remote_lid(mad), create);
+        go_to_lid(update, subject_lid(update), create);
         return;
     }
     if (!mad->path)

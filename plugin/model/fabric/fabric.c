@@ -191,6 +191,21 @@ fabric_port *port_peer(const fabric_port *port)
     return port->peer;
 }
 
+const fabric_port *link_latest_end(const fabric_port *port)
+{
+    const fabric_port *peer = port->peer;
+
+    return peer && peer->peer == port && peer->read.frame > port->read.frame ? peer : port;
+}
+
+bool link_is_down(const fabric_port *port)
+{
+    const fabric_port *end = link_latest_end(port);
+
+    return end->reading.state == PORT_DOWN && end->reading.phys_state != PHYS_LINK_UP &&
+           end->read.frame > end->linked.frame;
+}
+
 const capabilities *port_capabilities(const fabric_port *port)
 {
     const fabric_node *node = port->node;
@@ -218,4 +233,22 @@ unsigned port_physical_number(const fabric_port *port)
     if (port->number == 0)
         return port->node->type != NODE_SWITCH && port->answered_as ? port->answered_as : NO_PORT;
     return port->number == ALL_PORTS ? NO_PORT : port->number;
+}
+
+unsigned node_lid(const fabric_node *node)
+{
+    for (unsigned i = 0; i < node->ports_used; i++) {
+        const fabric_port *port = node->ports[i];
+
+        if (is_unicast_lid(port->reading.lid) &&
+            (node->type != NODE_SWITCH || port_physical_number(port) == NO_PORT))
+            return port->reading.lid;
+    }
+    return 0;
+}
+
+bool is_aggregation_node(const fabric_node *node)
+{
+    return node->type == NODE_CA && node->description &&
+           strstr(node->description, "Aggregation Node");
 }

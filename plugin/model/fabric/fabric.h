@@ -24,6 +24,14 @@ typedef struct {
     int64_t time;
 } moment;
 
+/* A time at which a link was found to have gone down. */
+typedef struct link_outage {
+    moment seen;
+    uint32_t trap_in;  /* the switch's trap that led to the reading, or 0 */
+    bool between_runs; /* one recorded program found it up, and another found it down */
+    const struct link_outage *earlier;
+} link_outage;
+
 struct fabric_port {
     fabric_node *node;
     fabric_port *peer; /* kept when the link goes down; see port_peer() */
@@ -41,6 +49,12 @@ struct fabric_port {
     uint32_t changed_in;  /* the last reading whose speed or width differed from the one before */
     moment waiting;       /* the first of a run of readings in Init or Armed */
     uint32_t rerouted_in; /* the last change that calls for new routes: see forwarding.c */
+    moment training;      /* the first reading in training since its link was last up */
+    uint64_t guid;        /* 0 until a NodeInfo has come through it; a switch's is on port 0 */
+    /* Its cabling when the capture first showed it: the peer, or that it had none. */
+    fabric_port *first_peer;
+    uint32_t first_linked_in, first_empty_in;
+    const link_outage *outages; /* that were seen at this end of its cable, latest first */
     struct lid_clash *lid_clash;
     struct port_counters *counters;
     struct pkey_table *pkeys;
@@ -53,7 +67,7 @@ struct fabric_node {
     uint8_t type;
     bool identified;     /* its GUID is known */
     unsigned unanswered; /* requests since `answered_in` */
-    bool silent;         /* it has stopped answering at some time */
+    bool silent;         /* it has stopped answering by its directed route at some time */
     const char *name;    /* from the name map or the description; NULL when neither is known */
     uint32_t answered_in;
     uint32_t id; /* its index in fabric_model.nodes */
@@ -61,7 +75,15 @@ struct fabric_node {
     fabric_node *same_as; /* the node that this one turned out to be */
     uint64_t guid;
     uint8_t port_count;
-    uint16_t partition_cap;  /* the size of its ports' P_Key tables */
+    uint16_t partition_cap; /* the size of its ports' P_Key tables */
+    bool lid_silent;        /* it has stopped answering SMPs that are sent to its LID */
+    moment answered_direct; /* its last answer by a directed route */
+    uint32_t vendor_id;
+    uint16_t device_id;
+    const char *firmware, *psid; /* NULL until read; the PSID names the board */
+    uint32_t firmware_in;
+    uint32_t link_traps,
+        link_trap_in;        /* how often it has said that a link changed state, and when last */
     const char *description; /* NULL until read */
     struct forwarding_table *forwarding;
     const char *label; /* the name, or failing that the GUID, route or LID */
@@ -73,12 +95,15 @@ typedef struct fabric_model {
     wmem_array_t *nodes;           /* of fabric_node *, in order of appearance */
     wmem_array_t *capture_points;  /* of capture_point * */
     keymap *by_guid, *by_port_guid;
-    keymap *names; /* the user's node name map */
+    keymap *names;                       /* the user's node name map */
+    const struct cabling_file *expected; /* the cabling that the user intends, or NULL */
     uint32_t port_count;
     unsigned unidentified;
     uint64_t revision; /* rises whenever a route may have come to end elsewhere, or be cut off */
     uint64_t naming_revision; /* rises whenever a LID may have got another owner or name */
     unsigned mads, sm_answers, mixed_mads, cut_mads;
+    unsigned repeated_mads; /* copies that a mirror port or a second tap made */
+    uint32_t first_repeat;
 
     /* Each of these belongs to the file that declares its type. */
     struct frame_pages *frames;
@@ -125,9 +150,18 @@ static inline bool port_has_lid(const fabric_port *port, unsigned lid)
     return port->reading.lid && lid - port->reading.lid < 1U << port->reading.lmc;
 }
 
+/* Of the port and its peer, the one that was read last. */
+const fabric_port *link_latest_end(const fabric_port *port);
+/* Whether the last that is known of the port's link, from either end, is that it is down. */
+bool link_is_down(const fabric_port *port);
+
 /* The masks that govern the port; NULL when they are not known. */
 const capabilities *port_capabilities(const fabric_port *port);
 link_status port_status(const fabric_port *port);
+/* Of a switch, or of an adapter's first port that has one; 0 when not known. */
+unsigned node_lid(const fabric_node *node);
+/* A switch's own endpoint for in-network reductions, which has no cable and is no host. */
+bool is_aggregation_node(const fabric_node *node);
 /* The number of the physical port that this is, or NO_PORT. */
 unsigned port_physical_number(const fabric_port *port);
 

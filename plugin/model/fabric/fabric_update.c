@@ -40,6 +40,7 @@ void fabric_free(fabric_model *fabric)
 /* What is known of the fabric beyond its nodes and links. */
 static void learn_subjects(const mad_update *update)
 {
+    learn_link_trap(update);
     learn_counters(update);
     learn_forwarding(update);
     learn_managers(update);
@@ -73,6 +74,8 @@ static void note_response(mad_update *update, const transaction *request)
         node_describe(update->fabric, update->node, &mad->values->node.description);
     else if (mad->values && update->node && mad->kind == ATTRIBUTE_MLNX_PORT_INFO)
         learn_mlnx_port_info(update);
+    else if (mad->values && update->node && mad->kind == ATTRIBUTE_GENERAL_INFO)
+        learn_general_info(update);
     learn_answer(update, request);
 }
 
@@ -83,6 +86,7 @@ static void note_request(mad_update *update, transaction *request)
     request->from = update->from;
     request->entry = update->entry;
     request->cut_off = update->cut_off;
+    request->by_lid = update->lid != 0;
     update->frame->port = (uint16_t)(request->port = port_described(update));
     learn_silence(update, request);
 }
@@ -102,15 +106,6 @@ static bool is_about_recorder(const mad_summary *mad)
     return mad_is_served(mad) && method != METHOD_TRAP && method != METHOD_TRAP_REPRESS;
 }
 
-/* Only a subnet manager writes to ports, or reads P_Key tables in the course of a sweep. */
-static bool shows_manager(const mad_update *update)
-{
-    const mad_summary *mad = update->mad;
-
-    return is_smp(mad) &&
-           (mad->header.method.number == METHOD_SET || mad->kind == ATTRIBUTE_PKEY_TABLE);
-}
-
 static void note_subject(mad_update *update, transaction *request)
 {
     const mad_summary *mad = update->mad;
@@ -119,7 +114,9 @@ static void note_subject(mad_update *update, transaction *request)
         update->node = node_resolve(update->subnet->root);
         return;
     }
-    update->asker->is_manager |= shows_manager(update);
+    /* Only a subnet manager writes to ports. */
+    update->asker->is_manager |= is_smp(mad) && mad->header.method.number == METHOD_SET;
+    update->asker->read_pkeys |= mad->kind == ATTRIBUTE_PKEY_TABLE;
     if (mad->role == ROLE_RESPONSE)
         note_response(update, request);
     else if (request && mad->role == ROLE_REQUEST)
@@ -158,10 +155,15 @@ void fabric_note(fabric_model *fabric, const mad_summary *mad, mad_update *updat
     fabric->mads += !frame->noted;
     *frame = (mad_frame){.noted = true, .port = NO_PORT, .capture_point = point->id};
     fabric->cut_mads += mad->cut_short;
+    if (mad->origin.refusal)
+        learn_refusal(update, point);
     if (mad->role == ROLE_NONE)
         return;
 
     transaction *request = transaction_note(update, point);
+    if (frame->repeated)
+        return;
+
     requester *asker = update->asker = request ? request->asker : requester_of(fabric, point, mad);
     bool was_manager = asker->is_manager, was_misplaced = asker->misplaced;
 

@@ -28,18 +28,20 @@ typedef struct {
     uint64_t question; /* tells a retry from a new request with the same TID */
     unsigned tries, kernel_retries;
     requester *asker;
+    unsigned copies; /* of the last try, the try itself included */
+    uint16_t attribute;
     uint8_t method, asked_state;
     /* Where the request went, since a timeout comes back without its route. */
     fabric_node *node;
     fabric_port *from;
     unsigned entry, port;
     bool cut_off;
-    bool showed_silence;
+    bool showed_silence, by_lid;
 } transaction;
 
 void transactions_init(fabric_model *fabric);
 /* Links the frame to its transaction, and returns that, or NULL. The pointer is good until the next
- * call. */
+ * call. It marks a frame that is only a copy of an earlier one as `repeated`. */
 transaction *transaction_note(mad_update *update, capture_point *point);
 
 /* directed_route.c */
@@ -56,6 +58,7 @@ void lid_claim(const mad_update *update, fabric_port *port, const port_reading *
 
 /* topology.c */
 void learn_node_info(mad_update *update);
+void learn_general_info(const mad_update *update);
 void learn_node_record(const mad_update *update, const node_record_values *record);
 void learn_link_record(const mad_update *update, const link_record_values *record);
 
@@ -67,9 +70,11 @@ void learn_port_record(const mad_update *update, const port_record_values *recor
 /* link_history.c */
 /* Compares the port's new reading with the one before, whose `read` and `reader` it still has. */
 void learn_link_history(const mad_update *update, fabric_port *port, const port_reading *before);
+void learn_link_trap(const mad_update *update);
 
 /* silence.c */
 void learn_silence(const mad_update *update, transaction *request);
+void learn_refusal(const mad_update *update, capture_point *point);
 void learn_answer(const mad_update *update, const transaction *request);
 
 /* Each of these is called for every MAD that has a subnet, whatever its role, once its node is

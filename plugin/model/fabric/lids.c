@@ -62,6 +62,12 @@ void lid_identify(const mad_update *update, unsigned lid, fabric_port *port)
     keymap_put(update->fabric->lid_owners, KEY(update->subnet->id, lid), port);
 }
 
+/* The planes of one XDR port are ports of one node that share a port GUID and a LID. */
+static bool may_be_planes(const fabric_port *a, const fabric_port *b)
+{
+    return a->node == b->node && (a->guid == b->guid || !a->guid || !b->guid);
+}
+
 static void contest(const mad_update *update, fabric_port *port, fabric_port *old, unsigned lid)
 {
     if (!old->node->identified) {
@@ -70,7 +76,7 @@ static void contest(const mad_update *update, fabric_port *port, fabric_port *ol
         return;
     }
     /* A LID read in an earlier sweep may have been given to another port since. */
-    if (!port->lid_settled || !old->lid_settled || is_contested(port) ||
+    if (!port->lid_settled || !old->lid_settled || is_contested(port) || may_be_planes(port, old) ||
         !in_this_sweep(update->subnet, old->read, update->now))
         return;
     port->lid_clash = old->lid_clash = wmem_new(update->fabric->scope, lid_clash);

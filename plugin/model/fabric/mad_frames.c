@@ -9,7 +9,7 @@
 
 #define PAGE_FRAMES 64U
 
-G_STATIC_ASSERT(sizeof(mad_frame) <= 48);
+G_STATIC_ASSERT(sizeof(mad_frame) <= 56);
 
 typedef struct frame_pages {
     mad_frame **pages;

@@ -16,11 +16,13 @@ typedef struct {
     uint32_t capture_point;
     link_status link;
     uint16_t port;
+    uint16_t request_attribute;
     uint8_t request_method;
     bool noted : 1;
     bool identified : 1; /* the node's GUID was known then */
     bool has_status : 1; /* `link` is set */
     bool over_limit : 1;
+    bool repeated : 1; /* it is a copy of the frame in `partner` */
 } mad_frame;
 
 /* All zeros for a frame that holds no MAD. */

@@ -38,6 +38,11 @@ typedef enum {
     CHANGE_UNANSWERED,
     /* The request that made `node` or `port` count as unanswered has had its answer after all. */
     CHANGE_ANSWERED,
+    /* `node`, whose `port` may be known, has stopped answering the SMPs that are sent to its LID.
+     */
+    CHANGE_LID_UNANSWERED,
+    /* Such a node has answered: at its LID if the update has one, or else by a directed route. */
+    CHANGE_LID_SILENT_ANSWERED,
 
     /* The requester has turned out to be a subnet manager. */
     CHANGE_MANAGER_FOUND,
@@ -70,7 +75,7 @@ typedef struct {
     const attribute_values *record; /* one record of an SA answer; NULL for the MAD itself */
     moment now;
     mad_frame *frame;
-    requester *asker;      /* NULL when the MAD is no part of a transaction */
+    requester *asker;      /* NULL when the MAD is a copy, or no part of a transaction */
     fabric_subnet *subnet; /* NULL then too, or when the MAD cannot be told from another sweep's */
     bool served;           /* the recorded program is the one that was asked */
 

@@ -4,7 +4,6 @@
  */
 #include "learn.h"
 
-#define CAP_IS_SM (1U << 1)
 /* The top bits of PortInfo's modifier say what the subnet manager supports. */
 #define MODIFIER_PORT 0x3fffffffU
 
@@ -111,7 +110,7 @@ static fabric_port *port_answering(const mad_update *update, const port_reading 
     return port;
 }
 
-static void note_waiting(const mad_update *update, fabric_port *port)
+static void note_state(const mad_update *update, fabric_port *port)
 {
     const port_reading *now = &port->reading;
 
@@ -120,6 +119,12 @@ static void note_waiting(const mad_update *update, fabric_port *port)
         port->waiting.frame = 0;
     else if (!port->waiting.frame)
         port->waiting = update->now;
+    if (now->state > PORT_DOWN || now->phys_state == PHYS_DISABLED)
+        port->training.frame = 0;
+    else if (now->phys_state == PHYS_TRAINING && !port->training.frame)
+        port->training = update->now;
+    if (now->state == PORT_DOWN && !port->peer && !port->first_peer && !port->first_empty_in)
+        port->first_empty_in = update->now.frame;
 }
 
 void learn_port_info(mad_update *update)
@@ -139,10 +144,6 @@ void learn_port_info(mad_update *update)
     }
 
     fabric_port *port = port_answering(update, &reading, number, local_port);
-    /* A subnet manager's own port says so before the manager has done anything. */
-    if (update->node == update->subnet->root && reading.own.mask & CAP_IS_SM &&
-        reading.state == PORT_INIT)
-        update->asker->is_manager = true;
     store_reading(update, port, reading);
     port->from_sa = false;
 
@@ -151,7 +152,7 @@ void learn_port_info(mad_update *update)
         update->frame->port = is_switch(update) ? 0 : NO_PORT;
         return;
     }
-    note_waiting(update, port);
+    note_state(update, port);
     update->frame->port = (uint16_t)number;
     update->frame->link = port_status(port);
     update->frame->has_status = true;

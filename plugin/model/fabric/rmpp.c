@@ -36,7 +36,7 @@ static bool starts_afresh(rmpp_table *table, const rmpp_message *message, const 
                           const mad_frame *frame, const rmpp_segment *segment)
 {
     const stored_segment *old = keymap_get(table->segments, KEY(message->id, segment->number));
-    bool answers_new_request = mad->role == ROLE_RESPONSE && frame->partner;
+    bool answers_new_request = mad->role == ROLE_RESPONSE && frame->partner && !frame->repeated;
 
     if (answers_new_request || mad->time - message->latest_time > TRANSFER_TIME)
         return true;

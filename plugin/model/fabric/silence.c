@@ -1,4 +1,4 @@
-/* Learns which nodes do not answer.
+/* Learns which nodes do not answer, and which MADs the kernel would not send.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,20 +9,22 @@
 /* For a requester that never retries. */
 #define LOST_REQUESTS 3
 #define PATIENCE SECONDS(2)
+/* More ways of being refused than a kernel has. Any beyond these are counted with the first. */
+#define MAX_REFUSALS 64
 
-/* A node may ignore an optional attribute, and be well. */
+/* A node may ignore an optional attribute, or a whole class other than SMPs, and be well. */
 static bool must_be_answered(attribute_kind kind)
 {
     return kind == ATTRIBUTE_NODE_INFO || kind == ATTRIBUTE_NODE_DESCRIPTION ||
-           kind == ATTRIBUTE_PORT_INFO || kind == ATTRIBUTE_SWITCH_INFO ||
-           kind == ATTRIBUTE_COUNTERS || kind == ATTRIBUTE_PERF_CLASS_INFO;
+           kind == ATTRIBUTE_PORT_INFO || kind == ATTRIBUTE_SWITCH_INFO;
 }
 
+/* The kernel tells a program of each timeout. Without one, a recording only lacks a record. */
 static unsigned tries_lost(const mad_summary *mad, const transaction *request)
 {
     if (mad->role == ROLE_TIMEOUT)
         return request->tries + MIN(request->kernel_retries, LOST_TRIES);
-    return request->tries - 1;
+    return mad->origin.medium == SEEN_ON_WIRE ? request->tries - 1 : 0;
 }
 
 static bool is_ignoring_requests(const mad_update *update, const transaction *request)
@@ -36,7 +38,8 @@ static bool is_ignoring_requests(const mad_update *update, const transaction *re
         update->fabric->revision += node->silent;
     }
     return node->unanswered > LOST_REQUESTS &&
-           update->subnet->answered.time - node->first_asked > PATIENCE;
+           update->subnet->answered.time - node->first_asked > PATIENCE &&
+           (!update->asker->point->host || update->asker->point->timeouts);
 }
 
 static fabric_port *cabled_port(const transaction *request)
@@ -53,13 +56,19 @@ static void learn_known_node(const mad_update *update, transaction *request)
 
     if (!ignoring && tries_lost(update->mad, request) < LOST_TRIES)
         return;
-    if (!node->answered_in || node->answered_in > request->first_frame || node->silent)
+    if (!node->answered_in || node->answered_in > request->first_frame || node->silent ||
+        (request->by_lid && node->lid_silent))
         return;
 
     fabric_port *port = cabled_port(request);
     /* Out of reach is not silent: a directed route needs a link, and a LID an Active port. */
     if (port && port->read.frame && port->reading.state < (request->from ? PORT_INIT : PORT_ACTIVE))
         return;
+    if (request->by_lid) {
+        node->lid_silent = true;
+        change_add(update, &(fabric_change){CHANGE_LID_UNANSWERED, port, .node = node});
+        return;
+    }
     update->fabric->revision++;
     request->showed_silence = node->silent = true;
     change_add(update, &(fabric_change){CHANGE_UNANSWERED, port, .node = node});
@@ -96,8 +105,39 @@ void learn_answer(const mad_update *update, const transaction *request)
         change_add(update, &(fabric_change){CHANGE_ANSWERED, request->from, .node = request->node});
     }
     update->subnet->answered = update->now;
-    if (update->node) {
-        update->node->answered_in = update->now.frame;
-        update->node->unanswered = 0;
+    update->asker->answered = true;
+
+    fabric_node *node = update->node;
+    if (!node)
+        return;
+    if (node->lid_silent)
+        change_add(update, &(fabric_change){CHANGE_LID_SILENT_ANSWERED, .node = node});
+    node->lid_silent &= !update->lid;
+    if (!update->lid)
+        node->answered_direct = update->now;
+    node->answered_in = update->now.frame;
+    node->unanswered = 0;
+}
+
+void learn_refusal(const mad_update *update, capture_point *point)
+{
+    const mad_summary *mad = update->mad;
+    refused_send now = {mad->origin.refusal, mad->path != NULL,
+                        .to_own_port = mad->path && !mad->header.hop_count.number};
+    refused_send *known = point->refusals;
+    unsigned kinds = 0;
+
+    for (; known && ++kinds < MAX_REFUSALS; known = known->next) {
+        if (known->error == now.error && known->directed == now.directed &&
+            known->to_own_port == now.to_own_port)
+            break;
     }
+    if (!known) {
+        now.asker = requester_of(update->fabric, point, mad);
+        now.frames = wmem_array_new(update->fabric->scope, sizeof(uint32_t));
+        now.error_name = wmem_strdup(update->fabric->scope, mad->origin.refusal_name);
+        now.next = point->refusals;
+        known = point->refusals = wmem_memdup(update->fabric->scope, &now, sizeof now);
+    }
+    wmem_array_append_one(known->frames, update->now.frame);
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* A large fabric takes this long to sweep. */
+/* A reading holds for this long, and for as long as the sweep that made it goes on. */
 #define SWEEP_TIME SECONDS(60)
 /* Fewer unanswered requests than this may well be just that. */
 #define ONE_WAY_REQUESTS 16
@@ -29,6 +29,7 @@ typedef struct tid_range {
 typedef struct subnet_index {
     wmem_tree_t *hosts;
     keymap *interfaces, *processes, *ranges, *roots;
+    keymap *swept; /* by host and process: the subnet that the process last swept */
     uint32_t last_id;
     map_key last_interface, last_block;
     capture_point *last_point;
@@ -44,7 +45,8 @@ void subnets_init(fabric_model *fabric)
                                       .interfaces = keymap_new(scope),
                                       .processes = keymap_new(scope),
                                       .ranges = keymap_new(scope),
-                                      .roots = keymap_new(scope)};
+                                      .roots = keymap_new(scope),
+                                      .swept = keymap_new(scope)};
 }
 
 static bool same_key(const map_key *a, const map_key *b)
@@ -148,6 +150,7 @@ static requester *requester_new(fabric_model *fabric, capture_point *point, cons
 
     *asker = (requester){.id = ++fabric->subnets->last_id,
                          .point = point,
+                         .process = mad->origin.process,
                          .range = range,
                          .first_frame = mad->frame,
                          .last_tid = (uint32_t)mad->header.tid.number - 1};
@@ -252,12 +255,27 @@ static fabric_subnet *set_aside(fabric_model *fabric, requester *asker)
     return asker->subnet;
 }
 
+/* An adapter with planes has one device for SMPs and another for all other MADs. So a program that
+ * has swept through one device, and then uses LIDs on one that nothing has swept through, is still
+ * in the same subnet. */
+static void pair_devices(const fabric_model *fabric, capture_point *point, const mad_summary *mad)
+{
+    if (!point->host || point->current->root || is_smp(mad))
+        return;
+
+    fabric_subnet *swept =
+        keymap_get(fabric->subnets->swept, KEY(g_str_hash(point->host), mad->origin.process));
+    if (swept)
+        point->current = swept;
+}
+
 /* A requester that has not shown where it is is taken to be in the latest subnet of its capture
  * point. */
 static fabric_subnet *guess_subnet(fabric_model *fabric, requester *asker, const mad_summary *mad)
 {
-    fabric_subnet *subnet = asker->point->current;
+    pair_devices(fabric, asker->point, mad);
 
+    fabric_subnet *subnet = asker->point->current;
     if (asker->point->interleaved || (asker->range && hops_made(mad)))
         return set_aside(fabric, asker);
     if (!mad->path)
@@ -311,6 +329,9 @@ fabric_subnet *requester_finds_root(fabric_model *fabric, requester *asker, uint
         subnet->aside = false;
         keymap_put(fabric->subnets->roots, key, subnet);
     }
+    if (point->host)
+        keymap_put(fabric->subnets->swept, KEY(g_str_hash(point->host), asker->process), subnet);
+    asker->read_pkeys &= !asker->swept_from_root;
     asker->swept_from_root = true;
     return point->current = asker->subnet = subnet;
 }
@@ -326,7 +347,11 @@ fabric_subnet *requester_disagrees(fabric_model *fabric, requester *asker)
 
 bool in_this_sweep(const fabric_subnet *subnet, moment then, moment now)
 {
-    return then.frame && then.frame >= subnet->sweep_start && now.time - then.time < SWEEP_TIME;
+    if (!then.frame || then.frame < subnet->sweep_start)
+        return false;
+    /* A subnet manager's sweeps run into each other, and it changes what it has read. */
+    return now.time - then.time < SWEEP_TIME || (subnet->sweeper && !subnet->sweeper->is_manager &&
+                                                 now.time - subnet->last_discovery < SWEEP_TIME);
 }
 
 bool capture_point_lacks_responses(const capture_point *point)

@@ -23,7 +23,19 @@ typedef struct {
     fabric_subnet *current;
     bool interleaved; /* holds several fabrics at once, so `current` proves nothing */
     unsigned requests, responses, timeouts, unanswered;
+    unsigned copies;               /* the most times that it has captured one answer */
+    struct refused_send *refusals; /* one for each errno and kind of route */
 } capture_point;
+
+/* MADs that the kernel would not send. */
+typedef struct refused_send {
+    int error;
+    bool directed, to_own_port;
+    const char *error_name;
+    const requester *asker; /* of the first */
+    wmem_array_t *frames;   /* of uint32_t */
+    struct refused_send *next;
+} refused_send;
 
 struct fabric_subnet {
     uint32_t id;
@@ -32,6 +44,8 @@ struct fabric_subnet {
     bool aside;        /* made for a requester that could not be placed */
     bool active_seen;  /* some link is Active, so a subnet manager has been at work */
     uint32_t sweep_start;
+    const requester *sweeper; /* that began the latest sweep */
+    int64_t last_discovery;   /* when that requester last read a NodeInfo */
     moment answered;
     struct subnet_managers *managers; /* NULL until something is known of them */
 };
@@ -39,12 +53,19 @@ struct fabric_subnet {
 struct requester {
     uint32_t id;
     capture_point *point;
-    fabric_subnet *subnet; /* NULL until its own traffic shows which */
-    struct tid_range *range;
+    fabric_subnet *subnet;   /* NULL until its own traffic shows which */
+    uint64_t process;        /* on a host */
+    struct tid_range *range; /* on the wire */
     uint32_t first_frame, last_frame;
     uint32_t first_block_frame; /* the first forwarding block that it was given */
     uint32_t last_tid;
+    struct {
+        uint8_t mgmt_class;
+        uint16_t from_lid, to_lid;
+    } redirect;    /* the latest that it was given */
+    bool answered; /* one of its requests has been */
     bool swept_from_root;
+    bool read_pkeys; /* in this sweep */
     bool is_manager; /* it configures the fabric, and so sees it half configured */
     bool misplaced;  /* the subnet that was guessed for it turned out to be the wrong one */
 };

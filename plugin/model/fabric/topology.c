@@ -4,11 +4,15 @@
  */
 #include "learn.h"
 
+#include "base/text.h"
+
 static void set_shape(fabric_node *node, const node_values *info)
 {
     node->type = info->type.number <= NODE_ROUTER ? (uint8_t)info->type.number : NODE_UNKNOWN;
     node->port_count = (uint8_t)info->port_count.number;
     node->partition_cap = (uint16_t)info->partition_cap.number;
+    node->vendor_id = (uint32_t)info->vendor_id.number;
+    node->device_id = (uint16_t)info->device_id.number;
 }
 
 static fabric_node *node_by_guid(const mad_update *update, const node_values *info)
@@ -80,6 +84,7 @@ static void learn_port_guid(const mad_update *update, fabric_node *node, const n
     fabric_port *port = addressed_port(update, node, info);
     fabric_port *other = keymap_get(update->fabric->by_port_guid, key);
 
+    port->guid = info->port_guid.number;
     if (!info->port_guid.number || other == port)
         return;
     if (other && other->node->guid != node->guid &&
@@ -95,8 +100,17 @@ static void forget_link(const mad_update *update, fabric_port *port)
     change_add(update, &(fabric_change){CHANGE_UNPLUGGED, .port = port});
     port->lid_settled = false;
     port->readings = 0;
+    port->outages = NULL;
     if (!in_this_sweep(update->subnet, port->read, update->now))
         port->read.frame = 0;
+}
+
+static void keep_first_cable(const mad_update *update, fabric_port *port, fabric_port *peer)
+{
+    if (port->first_peer || port->first_empty_in)
+        return;
+    port->first_peer = peer;
+    port->first_linked_in = update->now.frame;
 }
 
 static void link_to(const mad_update *update, fabric_port *from, fabric_port *to)
@@ -105,13 +119,22 @@ static void link_to(const mad_update *update, fabric_port *from, fabric_port *to
 
     if (from == to)
         return;
-    if (!known && from->peer && from->peer->node->identified && from->peer->number != NO_PORT)
+    if (!known && from->peer && from->peer->node->identified && from->peer->number != NO_PORT) {
         forget_link(update, from->peer);
+        from->outages = NULL;
+    }
     if (!known && to->peer && to->peer->node->identified && from->node->identified)
         forget_link(update, to);
     ports_link(update->fabric, from, to, update->now);
+    if (from->node->identified && to->node->identified) {
+        keep_first_cable(update, from, to);
+        keep_first_cable(update, to, from);
+    }
     if (known)
         return;
+    /* A subnet manager reads each node's P_Keys as soon as it finds the node. A program that only
+     * looks, such as ibdiagnet, finds all the nodes first. */
+    update->asker->is_manager |= update->asker->read_pkeys && !update->record;
     from->silent_behind = false;
     change_add(update, &(fabric_change){CHANGE_LINKED, to, .other = from});
 }
@@ -142,6 +165,12 @@ static bool starts_at_root(const mad_summary *mad)
            !is_unicast_lid(mad->header.dr_dlid.number);
 }
 
+static void begin_sweep(const mad_update *update)
+{
+    update->subnet->sweep_start = update->now.frame;
+    update->subnet->sweeper = update->asker;
+}
+
 static fabric_node *learn_root(mad_update *update, const node_values *info)
 {
     fabric_subnet *subnet =
@@ -155,8 +184,8 @@ static fabric_node *learn_root(mad_update *update, const node_values *info)
     if (subnet->root && !subnet->root->identified)
         node_merge(update, subnet->root, node);
     subnet->root = node;
-    subnet->sweep_start = update->now.frame;
     update->subnet = subnet;
+    begin_sweep(update);
     return node;
 }
 
@@ -173,7 +202,7 @@ static fabric_node *learn_elsewhere(mad_update *update, const node_values *info)
     if (update->from) {
         /* A port's queries to itself never reach the wire, so there a sweep starts one hop out. */
         if (update->from->node == update->subnet->root && !update->subnet->root->identified)
-            update->subnet->sweep_start = update->now.frame;
+            begin_sweep(update);
         return learn_across_link(update, info);
     }
 
@@ -189,6 +218,8 @@ void learn_node_info(mad_update *update)
     const node_values *info = &mad->values->node;
     bool at_root = starts_at_root(mad) && mad->header.hop_count.number == 0;
 
+    if (update->asker == update->subnet->sweeper && mad->path)
+        update->subnet->last_discovery = update->now.time;
     update->node = at_root ? learn_root(update, info) : learn_elsewhere(update, info);
     if (!update->node)
         return;
@@ -224,4 +255,17 @@ void learn_link_record(const mad_update *update, const link_record_values *recor
     /* The administrator's copy may be older than what the fabric itself has said. */
     if (from && to && !from->peer && !to->peer)
         link_to(update, from, to);
+}
+
+void learn_general_info(const mad_update *update)
+{
+    const general_values *info = &update->mad->values->general;
+    firmware_version version = firmware_version_of(info);
+    wmem_allocator_t *scope = update->fabric->scope;
+    fabric_node *node = update->node;
+
+    node->firmware =
+        wmem_strdup_printf(scope, "%u.%u.%u", version.major, version.minor, version.sub_minor);
+    node->psid = text_from_bytes(scope, info->psid.bytes, info->psid.length);
+    node->firmware_in = update->now.frame;
 }

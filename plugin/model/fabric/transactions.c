@@ -9,6 +9,9 @@
 /* The same request after this long is a new one. */
 #define RETRY_TIME SECONDS(60)
 
+/* The copies that a mirror port makes come within this time. No requester retries so soon. */
+#define COPY_TIME (SECONDS(1) / 1000)
+
 #define RECENT_SLOTS 64
 
 /* Nearly every request is answered within a few frames, so it waits in a slot chosen by its TID,
@@ -19,7 +22,15 @@ typedef struct {
     transaction request;
 } recent_slot;
 
+/* The last answer whose TID chose this slot. */
+typedef struct {
+    uint64_t digest;
+    moment seen;
+    unsigned copies;
+} recent_answer;
+
 typedef struct transaction_table {
+    recent_answer answers[RECENT_SLOTS];
     wmem_allocator_t *scope;
     recent_slot recent[RECENT_SLOTS];
     keymap *overdue;
@@ -83,8 +94,10 @@ static map_key key_of(const mad_summary *mad, const capture_point *point)
 {
     const mad_origin *origin = &mad->origin;
     const header_values *header = &mad->header;
-    uint64_t subject =
-        (uint64_t)point->id << 32 | header->mgmt_class.number << 16 | header->attr_id.number;
+    /* The kernel matches by TID and class. An SMP's attribute only helps to tell two sweeps apart,
+     * but a GetMulti or a redirect is answered under another one. */
+    uint64_t subject = (uint64_t)point->id << 32 | header->mgmt_class.number << 16 |
+                       (is_smp(mad) ? header->attr_id.number : 0);
 
     /* The kernel puts its own number in the upper half of a TID that a program sends. */
     if (origin->medium != SEEN_ON_WIRE && !mad_is_served(mad))
@@ -105,7 +118,47 @@ static uint64_t question_of(const mad_summary *mad)
 {
     return (route_digest(mad, mad->header.hop_count.number) * 65537 + mad->origin.destination_lid) *
                1000003 +
-           (mad->header.attr_mod.number << 8 | mad->header.method.number);
+           (mad->header.attr_id.number << 40 | mad->header.attr_mod.number << 8 |
+            mad->header.method.number);
+}
+
+static void mark_repeated(const mad_update *update, uint32_t original)
+{
+    fabric_model *fabric = update->fabric;
+
+    *update->frame = *mad_frame_of(fabric, original);
+    update->frame->repeated = true;
+    update->frame->partner = original;
+    if (!fabric->repeated_mads++)
+        fabric->first_repeat = update->now.frame;
+}
+
+/* Stands for the answer's bytes and its ends. */
+static uint64_t digest_of(const mad_summary *mad, const map_key *key)
+{
+    uint64_t digest = key->words[0] ^ key->words[2], word;
+
+    for (unsigned at = 0; at + sizeof word <= mad->captured; at += sizeof word) {
+        memcpy(&word, mad->bytes + at, sizeof word);
+        digest = (digest << 5 | digest >> 59) * 1000003 + word;
+    }
+    return digest;
+}
+
+/* An answer that no request is waiting for, and that has just been seen, is a copy. */
+static void note_answer(const mad_update *update, capture_point *point, const map_key *key)
+{
+    recent_answer *last = &update->fabric->transactions->answers[key->words[1] % RECENT_SLOTS];
+    uint64_t digest = digest_of(update->mad, key);
+
+    if (update->matched || !last->seen.frame || digest != last->digest ||
+        llabs(update->now.time - last->seen.time) > COPY_TIME) {
+        *last = (recent_answer){digest, update->now, 1};
+        return;
+    }
+    last->copies++;
+    point->copies = MAX(point->copies, last->copies);
+    mark_repeated(update, last->seen.frame);
 }
 
 static transaction *note_request(mad_update *update, capture_point *point, const map_key *key)
@@ -121,13 +174,20 @@ static transaction *note_request(mad_update *update, capture_point *point, const
         *request = (transaction){.first_frame = mad->frame,
                                  .question = question,
                                  .asker = requester_of(update->fabric, point, mad),
+                                 .attribute = (uint16_t)mad->header.attr_id.number,
                                  .method = (uint8_t)mad->header.method.number,
                                  .port = NO_PORT};
         if (mad->kind == ATTRIBUTE_PORT_INFO && mad->values)
             request->asked_state = (uint8_t)mad->values->port.state.number;
         point->requests++;
         point->unanswered += request->method != METHOD_TRAP;
+    } else if (request->copies < point->copies && mad->time - request->last_time <= COPY_TIME) {
+        /* A request is taken to have as many copies as the answers here have had. */
+        request->copies++;
+        mark_repeated(update, request->last_frame);
+        return NULL;
     }
+    request->copies = 1;
     request->tries++;
     request->kernel_retries = mad->origin.retries;
     request->last_frame = mad->frame;
@@ -177,12 +237,16 @@ static transaction *note_outcome(mad_update *update, capture_point *point, map_k
 transaction *transaction_note(mad_update *update, capture_point *point)
 {
     const mad_summary *mad = update->mad;
-    map_key key = key_of(mad, point);
+    const map_key own_key = key_of(mad, point);
+    map_key key = own_key;
 
     transaction *request = mad->role == ROLE_REQUEST ? note_request(update, point, &key)
                                                      : note_outcome(update, point, &key);
+    if (mad->role == ROLE_RESPONSE)
+        note_answer(update, point, &own_key);
     if (request) {
         update->frame->first_try = request->first_frame;
+        update->frame->request_attribute = request->attribute;
         update->frame->request_method = update->method = request->method;
         update->asked_state = request->asked_state;
     }

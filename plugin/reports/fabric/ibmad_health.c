@@ -4,40 +4,29 @@
  */
 #include "ibmad_reports.h"
 
+#include "checks/fabric/link_coverage.h"
 #include "model/fabric/counters.h"
 
 typedef struct {
-    unsigned links, compared, one_ended, open_ended, assumed, read_again, waiting;
+    link_coverage links;
     unsigned ports, counted, counted_again;
-    unsigned unidentified;
 } coverage;
-
-static void cover_link(coverage *covered, const shown_port *link)
-{
-    const fabric_port *peer = link->peer;
-    bool both_read = link->read && peer && peer->read.frame;
-
-    covered->links++;
-    covered->compared += both_read;
-    covered->one_ended += peer && !both_read;
-    covered->open_ended +=
-        !peer && link->status.up && !(link->worst && link->worst->kind == FINDING_UNRESPONSIVE);
-    covered->assumed += link->status.assumed;
-    covered->read_again += link->port->readings > 1 || (peer && peer->readings > 1);
-    covered->waiting += (link->status.state == PORT_INIT || link->status.state == PORT_ARMED) &&
-                        !finding_on_link(file_analysis.fabric_checks, link->port, FINDING_STUCK);
-}
 
 static coverage measure_coverage(const fabric_listing *listing)
 {
     coverage covered = {0};
 
-    for (unsigned i = 0; i < listing->link_count; i++)
-        cover_link(&covered, listing->links[i]);
+    for (unsigned i = 0; i < listing->link_count; i++) {
+        const shown_port *link = listing->links[i];
+
+        if (!link->cut_off)
+            link_coverage_add(&covered.links, file_analysis.fabric_checks, link->port, link->peer,
+                              link->status, link->read);
+    }
     for (unsigned i = 0; i < listing->node_count; i++) {
         const fabric_node *node = listing->nodes[i].node;
 
-        covered.unidentified += !node->identified;
+        covered.links.unidentified += !node->identified;
         for (unsigned p = 0; p < node->ports_used; p++) {
             const fabric_port *port = node->ports[p];
             bool is_up = port_physical_number(port) != NO_PORT && port_status(port).up;
@@ -70,28 +59,29 @@ static const char *counted(wmem_allocator_t *scope, unsigned count, const char *
     return wmem_strdup_printf(scope, "%u %s%s", count, noun, plurality(count, "", "s"));
 }
 
-static void add_link_gaps(wmem_array_t *gaps, wmem_allocator_t *scope, const coverage *covered)
+static void add_link_gaps(wmem_array_t *gaps, const fabric_listing *listing,
+                          const coverage *covered)
 {
-    if (!covered->links)
-        add_gap(gaps, scope, "Links: no PortInfo was read. Record ibnetdiscover.");
-    if (covered->open_ended)
-        add_gap(gaps, scope, "%s with an unknown far end: not compared.",
-                counted(scope, covered->open_ended, "link"));
-    if (covered->one_ended)
-        add_gap(gaps, scope, "%s not read at both ends: not compared.",
-                counted(scope, covered->one_ended, "link"));
-    if (covered->assumed)
-        add_gap(gaps, scope, "%s whose speed is assumed: the switch's port 0 was not read.",
-                counted(scope, covered->assumed, "link"));
-    if (covered->waiting)
-        add_gap(gaps, scope, "%s last seen in Init or Armed, perhaps still being brought up.",
-                counted(scope, covered->waiting, "link"));
-    if (covered->read_again < covered->links)
-        add_gap(gaps, scope, "%s read only once: a change would not show.",
-                counted(scope, covered->links - covered->read_again, "link"));
-    if (covered->unidentified)
-        add_gap(gaps, scope, "%s known only by route or LID: the capture lacks their NodeInfo.",
-                counted(scope, covered->unidentified, "node"));
+    if (!covered->links.links)
+        add_gap(gaps, listing->scope, "Links: no PortInfo was read. Record ibnetdiscover.");
+    link_coverage_gaps(&covered->links, listing->scope, gaps);
+    if (listing->excused)
+        add_gap(gaps, listing->scope,
+                "%s at half rate, like every adapter of that model: not called degraded.",
+                counted(listing->scope, listing->excused, "link"));
+}
+
+static void add_topic_gaps(wmem_array_t *gaps, wmem_allocator_t *scope)
+{
+    static const finding_topic topics[] = {TOPIC_ROUTES, TOPIC_PARTITIONS};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
+        const topic_coverage *topic = &file_verdict()->topics[topics[i]];
+
+        if (!topic->judged)
+            add_gap(gaps, scope, "The %s were not judged. Run %s.", finding_topics[topics[i]].name,
+                    topic->how);
+    }
 }
 
 static void add_counter_gaps(wmem_array_t *gaps, wmem_allocator_t *scope, const coverage *covered)
@@ -116,7 +106,7 @@ static void add_capture_gaps(wmem_array_t *gaps, const fabric_listing *listing)
         const capture_point *point = listing->capture_points[i].point;
         if (capture_point_lacks_responses(point))
             one_way = true;
-        else
+        else if (!ibmad_answer_may_be_lost(point, 0))
             unanswered += point->unanswered;
     }
     if (!file_analysis.fabric->sm_answers)
@@ -141,9 +131,12 @@ const char **ibmad_gaps(const fabric_listing *listing)
     coverage covered = measure_coverage(listing);
     const char *end = NULL;
 
+    if (ibmad_losses(listing->scope))
+        add_gap(gaps, listing->scope, "%s", ibmad_losses(listing->scope));
     if (listing->mads) {
-        add_link_gaps(gaps, listing->scope, &covered);
+        add_link_gaps(gaps, listing, &covered);
         add_counter_gaps(gaps, listing->scope, &covered);
+        add_topic_gaps(gaps, listing->scope);
         add_capture_gaps(gaps, listing);
     } else {
         add_gap(gaps, listing->scope, "%s", ibmad_nothing_seen(listing));
@@ -167,7 +160,7 @@ static const char *tally(const fabric_listing *listing)
     return wmem_strbuf_get_str(text) + 2;
 }
 
-const char *ibmad_verdict(const fabric_listing *listing)
+static const char *headline(const fabric_listing *listing)
 {
     wmem_allocator_t *scope = listing->scope;
     coverage covered = measure_coverage(listing);
@@ -181,12 +174,22 @@ const char *ibmad_verdict(const fabric_listing *listing)
         return wmem_strdup_printf(scope, "%s in %s: %s.",
                                   counted(scope, listing->finding_count, "finding"), extent,
                                   tally(listing));
-    if (!covered.compared)
+    if (!covered.links.compared)
         return "No findings, but no link was read at both ends.";
-    if (covered.compared < covered.links || covered.waiting)
+    if (!link_coverage_is_whole(&covered.links))
         return wmem_strdup_printf(scope, "No findings in %s, but not every link could be judged.",
                                   extent);
+    if (ibmad_losses(scope) || file_analysis.frames->cut_frames)
+        return wmem_strdup_printf(scope, "No findings in %s, but the capture is not whole.",
+                                  extent);
     return wmem_strdup_printf(scope, "Healthy: no findings in %s.", extent);
+}
+
+const char *ibmad_verdict(const fabric_listing *listing)
+{
+    const char *losses = ibmad_losses(listing->scope);
+
+    return wmem_strconcat(listing->scope, headline(listing), losses ? " " : NULL, losses, NULL);
 }
 
 static const report_column finding_columns[] = {

@@ -4,6 +4,7 @@
  */
 #include "ibmad_reports.h"
 
+#include "model/fabric/node_models.h"
 #include "reports/json.h"
 
 static void put_guid(json_dumper *json, const char *key, const fabric_node *node)
@@ -67,6 +68,9 @@ static void put_nodes(json_dumper *json, const char *key, const fabric_listing *
         json_string(json, "name", identified ? node->name : node->label);
         json_string(json, "description", node->description);
         json_string(json, "type", ibmad_node_type(node));
+        json_string(json, "model", node_model(listing->scope, node));
+        json_string(json, "firmware", node->firmware);
+        json_string(json, "psid", node->psid);
         json_begin_array(json, "ports");
         for (unsigned p = 0; p < shown->port_count; p++)
             put_port(json, listing->scope, &shown->ports[p]);

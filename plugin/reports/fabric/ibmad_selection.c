@@ -4,6 +4,9 @@
  */
 #include "ibmad_reports.h"
 
+#include "base/text.h"
+#include "model/fabric/cabling.h"
+
 #include <string.h>
 
 struct ibmad_selection {
@@ -46,6 +49,8 @@ typedef struct {
     keymap *ports; /* by node and number: the last passing frame about it */
     keymap *worst; /* by node and number */
     keymap *shown; /* by port */
+    cabling_comparison cabling;
+    const finding *cut_off; /* the first of that kind */
 } selector;
 
 #define PORT_KEY(node, number) KEY((uintptr_t)(node), number)
@@ -58,18 +63,18 @@ static int compare_frames(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-bool ibmad_selection_has(const ibmad_selection *selection, uint32_t frame)
+bool ibmad_selection_is_partial(const ibmad_selection *selection)
 {
-    wmem_array_t *frames = selection->frames;
-
-    return !selection->filtered ||
-           bsearch(&frame, wmem_array_get_raw(frames), wmem_array_get_count(frames), sizeof frame,
-                   compare_frames);
+    return selection->filtered && file_analysis.fabric &&
+           selection->mads < file_analysis.fabric->mads;
 }
 
-static bool passed(const selector *choice, uint32_t frame)
+bool ibmad_selection_has(const ibmad_selection *selection, uint32_t frame)
 {
-    return frame && ibmad_selection_has(choice->selection, frame);
+    if (!selection->filtered)
+        return true;
+    return frame && bsearch(&frame, wmem_array_get_raw(selection->frames),
+                            wmem_array_get_count(selection->frames), sizeof frame, compare_frames);
 }
 
 static void index_frames(selector *choice)
@@ -89,91 +94,42 @@ static void index_frames(selector *choice)
     }
 }
 
-/* Whether the last that is known of this end passed the filter. */
-static bool covers_end(const selector *choice, finding_end end)
-{
-    const fabric_port *port = end.node ? node_find_port(node_resolve(end.node), end.port) : NULL;
-
-    return port && passed(choice, port->read.frame);
-}
-
-static bool covers_finding(const selector *choice, const finding *found)
-{
-    if (found->withdrawn || !is_fabric_finding(found))
-        return false;
-    if (!choice->partial)
-        return !subject_of(found)->ended_in;
-    if (subject_of(found)->ended_in)
-        return passed(choice, found->frame) && !passed(choice, subject_of(found)->ended_in);
-    return passed(choice, found->frame) || covers_end(choice, subject_of(found)->ends[0]) ||
-           covers_end(choice, finding_far_end(found));
-}
-
-/* These reports list the kinds in this order, and after each run of one severity the other kinds
- * that have it. */
-static unsigned kind_rank(finding_kind kind)
-{
-    static const finding_kind order[] = {FINDING_DUPLICATE_GUID,
-                                         FINDING_DUPLICATE_LID,
-                                         FINDING_MULTIPLE_MASTERS,
-                                         FINDING_UNRESPONSIVE,
-                                         FINDING_DOWN,
-                                         FINDING_STUCK,
-                                         FINDING_DEGRADED,
-                                         FINDING_MTU_MISMATCH,
-                                         FINDING_CHANGED,
-                                         FINDING_RISING,
-                                         FINDING_SATURATED,
-                                         FINDING_LIMITED,
-                                         FINDING_SPEED_NOT_ADVERTISED};
-    unsigned last_as_bad = 0;
-
-    for (unsigned i = 0; i < G_N_ELEMENTS(order); i++) {
-        if (order[i] == kind)
-            return i * (FINDING_KINDS + 1);
-        if (i <= last_as_bad + 1 &&
-            finding_kinds[order[i]].severity >= finding_kinds[kind].severity)
-            last_as_bad = i;
-    }
-    return last_as_bad * (FINDING_KINDS + 1) + 1 + kind;
-}
-
-static int compare_findings(const void *a, const void *b)
-{
-    const finding *x = *(const finding *const *)a;
-    const finding *y = *(const finding *const *)b;
-
-    if (x->kind != y->kind)
-        return COMPARE(kind_rank(x->kind), kind_rank(y->kind));
-    if (x->frame != y->frame)
-        return compare_frames(&x->frame, &y->frame);
-    int order = g_strcmp0(subject_of(x)->ends[0].label, subject_of(y)->ends[0].label);
-    return order ? order : (int)subject_of(x)->ends[0].port - (int)subject_of(y)->ends[0].port;
-}
-
 static void mark_end(const selector *choice, finding_end end, const finding *found)
 {
     const map_key *key = PORT_KEY(node_resolve(end.node), end.port);
+    const fabric_port *port = end.node ? node_find_port(node_resolve(end.node), end.port) : NULL;
 
-    if (end.node && !keymap_get(choice->worst, key))
+    if (end.node && !keymap_get(choice->worst, key) &&
+        (!port || finding_is_about_cable(found, port)))
         keymap_put(choice->worst, key, (void *)found);
+}
+
+/* A judge's finding may be about many more ports than its two ends. */
+static void mark_places(const selector *choice, const finding *found)
+{
+    for (unsigned i = 0; i < wmem_array_get_count(found->places); i++) {
+        finding_end end = end_at_place(found, i);
+        const map_key *key = PORT_KEY(end.node, end.port);
+
+        if (end.node && !keymap_get(choice->worst, key))
+            keymap_put(choice->worst, key, (void *)found);
+    }
 }
 
 static void pick_findings(selector *choice)
 {
     fabric_listing *listing = &choice->listing;
-    unsigned count = finding_list_count(file_analysis.findings);
 
-    listing->findings = wmem_alloc(listing->scope, (count + 1) * sizeof(void *));
-    for (unsigned i = 0; i < count; i++) {
-        if (covers_finding(choice, finding_list_at(file_analysis.findings, i)))
-            listing->findings[listing->finding_count++] =
-                finding_list_at(file_analysis.findings, i);
-    }
-    qsort(listing->findings, listing->finding_count, sizeof(void *), compare_findings);
+    ibmad_list_findings(listing, choice->selection);
     for (unsigned i = 0; i < listing->finding_count; i++) {
+        if (!choice->cut_off && listing->findings[i]->kind == FINDING_CUT_OFF)
+            choice->cut_off = listing->findings[i];
         mark_end(choice, subject_of(listing->findings[i])->ends[0], listing->findings[i]);
         mark_end(choice, finding_far_end(listing->findings[i]), listing->findings[i]);
+    }
+    for (unsigned i = 0; i < listing->finding_count; i++) {
+        if (finding_kinds[listing->findings[i]->kind].topic == TOPIC_LINKS)
+            mark_places(choice, listing->findings[i]);
     }
 }
 
@@ -184,8 +140,8 @@ static bool show_port(const selector *choice, const fabric_port *port, shown_por
     const mad_frame *frame =
         choice->partial ? keymap_get(choice->ports, PORT_KEY(port->node, number)) : NULL;
 
-    *shown =
-        (shown_port){port, port_peer(port), number, port->read.frame != 0, port_status(port), NULL};
+    *shown = (shown_port){port, port_peer(port), number, port->read.frame != 0,
+                          .status = port_status(port)};
     if (number == NO_PORT || (!shown->read && !shown->peer))
         return false;
     if (frame) {
@@ -196,12 +152,17 @@ static bool show_port(const selector *choice, const fabric_port *port, shown_por
             shown->status = frame->link;
         shown->read = true;
         shown->peer = frame->link.up ? port->peer : NULL;
-    } else if (choice->partial && !passed(choice, port->read.frame)) {
+    } else if (choice->partial && !ibmad_selection_has(choice->selection, port->read.frame)) {
         return false;
     }
     shown->worst = keymap_get(choice->worst, PORT_KEY(port->node, number));
     if (!shown->worst && port->peer)
         shown->worst = keymap_get(choice->worst, PORT_KEY(port->peer->node, port->peer->number));
+    shown->cut_off = !choice->partial && port_is_cut_off(&choice->cabling, port);
+    if (shown->cut_off && shown->status.up)
+        shown->status = (link_status){.lid = shown->status.lid};
+    if (shown->cut_off && shown->peer && choice->cut_off)
+        shown->worst = choice->cut_off;
     return true;
 }
 
@@ -243,7 +204,8 @@ static void pick_nodes(selector *choice)
 
 static bool is_link(const shown_port *shown)
 {
-    return shown->status.up || shown->peer || (shown->worst && shown->worst->kind == FINDING_DOWN);
+    return shown->status.up || shown->peer ||
+           (shown->worst && finding_kinds[shown->worst->kind].topic == TOPIC_LINKS);
 }
 
 /* Each link is listed at its first end that was read, so that it has a speed if it can. */
@@ -292,7 +254,7 @@ fabric_listing ibmad_listing(const ibmad_selection *selection, wmem_allocator_t 
                     .mads = selection->mads,
                     .left_out = !selection->mads && all_mads},
         .selection = selection,
-        .partial = selection->filtered && selection->mads < all_mads,
+        .partial = ibmad_selection_is_partial(selection),
     };
 
     if (!selection->mads || !all_mads)
@@ -303,6 +265,9 @@ fabric_listing ibmad_listing(const ibmad_selection *selection, wmem_allocator_t 
     choice.shown = keymap_new(scope);
     if (choice.partial)
         index_frames(&choice);
+
+    cabling first = cabling_first_seen(file_analysis.fabric, scope);
+    choice.cabling = cabling_compare(file_analysis.fabric, &first, scope);
     pick_findings(&choice);
     pick_nodes(&choice);
     pick_links(&choice);
@@ -316,5 +281,38 @@ const char *ibmad_nothing_seen(const fabric_listing *listing)
         return NULL;
     if (listing->left_out)
         return "No MADs match the filter.";
+    if (file_analysis.frames && file_analysis.frames->cut_frames)
+        return "A snap length cut every frame short of a whole MAD header. Capture again without "
+               "one.";
     return "No MADs in this capture. To record a sweep: rdmadump -w sweep.pcap -- ibnetdiscover";
+}
+
+const char *ibmad_losses(wmem_allocator_t *scope)
+{
+    uint64_t lost = file_analysis.frames ? frame_log_lost_records(file_analysis.frames) : 0;
+
+    if (!lost)
+        return NULL;
+    return wmem_strdup_printf(scope, "The recorder lost %s (records_lost), so this is incomplete.",
+                              text_count(scope, lost, "record", "records"));
+}
+
+bool ibmad_begin_page(report_page *page, const fabric_listing *listing)
+{
+    const char *losses = ibmad_losses(report_scope(page));
+
+    if (losses)
+        report_line(page, "%s", losses);
+    if (!listing->mads)
+        report_line(page, "%s", ibmad_nothing_seen(listing));
+    return listing->mads;
+}
+
+bool ibmad_answer_may_be_lost(const capture_point *point, uint32_t request)
+{
+    wmem_array_t *losses = file_analysis.frames->losses;
+    unsigned count = wmem_array_get_count(losses);
+
+    return point->host && count &&
+           ((record_loss *)wmem_array_index(losses, count - 1))->frame > request;
 }

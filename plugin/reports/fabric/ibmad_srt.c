@@ -40,7 +40,8 @@ static srt_row *row_of(srt_state *state, const ibmad_tapped *mad)
     /* Directed and LID-routed SMPs share a row. */
     uint8_t mgmt_class = mad->mgmt_class == CLASS_SMP_DIRECTED ? CLASS_SMP_LID : mad->mgmt_class;
     const map_key *key =
-        KEY(frame->capture_point, (uint64_t)mgmt_class << 8 | frame->request_method, mad->attr_id);
+        KEY(frame->capture_point, (uint64_t)mgmt_class << 8 | frame->request_method,
+            frame->request_attribute);
     srt_row *row = keymap_get(state->index, key);
 
     if (!row) {
@@ -48,7 +49,7 @@ static srt_row *row_of(srt_state *state, const ibmad_tapped *mad)
         *row = (srt_row){frame->capture_point,
                          mgmt_class,
                          frame->request_method,
-                         mad->attr_id,
+                         frame->request_attribute,
                          .least = INT64_MAX,
                          .most = INT64_MIN,
                          .requests = wmem_array_new(state->scope, sizeof(uint32_t))};
@@ -65,6 +66,8 @@ static void packet(void *data, const packet_info *pinfo, const void *tapped)
     const mad_frame *frame = mad->frame;
 
     ibmad_selection_add(state->selection, pinfo, tapped);
+    if (frame->repeated)
+        return;
     if (mad->role == ROLE_REQUEST && frame->first_try == pinfo->num) {
         wmem_array_append_one(row_of(state, mad)->requests, pinfo->num);
     } else if (mad->role == ROLE_REQUEST) {
@@ -110,15 +113,20 @@ static void time_cell(report_page *page, const srt_row *row, double nanoseconds)
 static void add_row(report_page *page, const srt_row *row)
 {
     wmem_allocator_t *scope = report_scope(page);
+    const fabric_model *fabric = file_analysis.fabric;
     unsigned unanswered = 0;
 
-    for (unsigned i = 0; i < wmem_array_get_count(row->requests); i++)
-        unanswered += !frame_response(
-            file_analysis.fabric,
-            mad_frame_of(file_analysis.fabric, *(uint32_t *)wmem_array_index(row->requests, i)));
-    report_cell(
-        page, "%s",
-        ibmad_capture_point_name(capture_point_by_id(file_analysis.fabric, row->capture_point)));
+    /* A trap needs no answer. */
+    for (unsigned i = 0; row->method != METHOD_TRAP && i < wmem_array_get_count(row->requests);
+         i++) {
+        uint32_t request = *(uint32_t *)wmem_array_index(row->requests, i);
+
+        unanswered +=
+            !frame_response(fabric, mad_frame_of(fabric, request)) &&
+            !ibmad_answer_may_be_lost(capture_point_by_id(fabric, row->capture_point), request);
+    }
+    report_cell(page, "%s",
+                ibmad_capture_point_name(capture_point_by_id(fabric, row->capture_point)));
     report_cell(page, "%s", ibmad_class_name(scope, row->mgmt_class));
     report_cell(page, "%s", ibmad_attribute_name(scope, row->mgmt_class, row->attr_id));
     report_cell(page, "%s", ibmad_method_name(scope, row->method));
@@ -136,11 +144,13 @@ static void fill(void *data, report_page *page)
     srt_state *state = data;
     unsigned count = file_analysis.fabric ? wmem_array_get_count(state->rows) : 0;
     srt_row **rows = wmem_array_get_raw(state->rows);
+    fabric_listing listing = count ? (fabric_listing){.mads = count}
+                                   : ibmad_listing(state->selection, report_scope(page));
 
+    if (!ibmad_begin_page(page, &listing))
+        return;
     if (!count) {
-        fabric_listing listing = ibmad_listing(state->selection, report_scope(page));
-        report_line(page, "%s",
-                    listing.mads ? "No requests among the MADs." : ibmad_nothing_seen(&listing));
+        report_line(page, "No requests among the MADs.");
         return;
     }
     qsort(rows, count, sizeof(void *), compare_rows);

@@ -56,6 +56,8 @@ void mad_info_set(const mad_decoder *decoder, const mad_frame *frame)
         append_subject(decoder, frame);
     if (mad->origin.timed_out)
         col_append_str(pinfo->cinfo, COL_INFO, ": timed out");
+    else if (is_unicast_lid(mad->redirect_lid))
+        col_append_fstr(pinfo->cinfo, COL_INFO, ": redirected to LID %u", mad->redirect_lid);
     else if (mad->role == ROLE_RESPONSE && status)
         col_append_fstr(pinfo->cinfo, COL_INFO, ": %s",
                         status_text(pinfo->pool, mgmt_class, status));

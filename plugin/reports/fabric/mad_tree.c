@@ -4,7 +4,7 @@
  */
 #include "mad_tree.h"
 
-#include "checks/fabric/fabric_findings.h"
+#include "ibmad_reports.h"
 #include "reports/finding_tree.h"
 
 #include <epan/conversation_filter.h>
@@ -15,6 +15,7 @@ static int hf_transaction = UNREGISTERED;
 static int hf_response_in = UNREGISTERED;
 static int hf_response_to = UNREGISTERED;
 static int hf_timeout_of = UNREGISTERED;
+static int hf_duplicate_of = UNREGISTERED;
 static int hf_retry_of = UNREGISTERED;
 static int hf_time = UNREGISTERED;
 static int hf_node_guid = UNREGISTERED;
@@ -36,9 +37,10 @@ static proto_item *add_number(const mad_decoder *decoder, int hf, uint32_t value
 
 static void add_request(const mad_decoder *decoder, const mad_frame *frame)
 {
+    const capture_point *point = capture_point_by_id(file_analysis.fabric, frame->capture_point);
     uint32_t response = frame_response(file_analysis.fabric, frame);
 
-    if (frame->first_try != decoder->mad.frame)
+    if (frame->first_try != decoder->mad.frame && !frame->repeated)
         expert_add_info(decoder->pinfo, add_number(decoder, hf_retry_of, frame->first_try),
                         &ei_retry);
     if (!PINFO_FD_VISITED(decoder->pinfo))
@@ -46,8 +48,8 @@ static void add_request(const mad_decoder *decoder, const mad_frame *frame)
     if (response)
         add_number(decoder, hf_response_in, response);
     else if (decoder->mad.header.method.number != METHOD_TRAP &&
-             !capture_point_lacks_responses(
-                 capture_point_by_id(file_analysis.fabric, frame->capture_point)))
+             !capture_point_lacks_responses(point) &&
+             !ibmad_answer_may_be_lost(point, decoder->mad.frame))
         expert_add_info(decoder->pinfo, decoder->tree, &ei_no_response);
 }
 
@@ -55,7 +57,7 @@ static void add_response(const mad_decoder *decoder, const mad_frame *frame)
 {
     const header_values *header = &decoder->mad.header;
 
-    if (decoder->tree && frame->partner) {
+    if (decoder->tree && frame->partner && !frame->repeated) {
         nstime_t delay = {(time_t)(frame->delay / SECONDS(1)), (int)(frame->delay % SECONDS(1))};
         add_number(decoder, hf_response_to, frame->partner);
         generated(proto_tree_add_time(decoder->tree, hf_time, decoder->tvb, 0, 0, &delay));
@@ -157,6 +159,8 @@ void mad_tree_add(const mad_decoder *decoder, const mad_frame *frame)
     if (decoder->tree) {
         forwarding_tree_add(decoder);
         add_subject(decoder, frame);
+        if (frame->repeated)
+            add_number(decoder, hf_duplicate_of, frame->partner);
         if (frame->first_try)
             add_number(decoder, hf_transaction, frame->first_try);
     }
@@ -207,6 +211,9 @@ static hf_register_info fields[] = {
      {"Timeout of", "ibmad.timeout_of", FT_FRAMENUM, BASE_NONE, FRAMENUM_TYPE(FT_FRAMENUM_REQUEST),
       0, NULL, HFILL}},
     {&hf_retry_of, {"Retry of", "ibmad.retry_of", FT_FRAMENUM, BASE_NONE, NULL, 0, NULL, HFILL}},
+    {&hf_duplicate_of,
+     {"Duplicate of", "ibmad.duplicate_of", FT_FRAMENUM, BASE_NONE, NULL, 0,
+      "The frame that this one is a sniffer's copy of", HFILL}},
     {&hf_time,
      {"Response time", "ibmad.time", FT_RELATIVE_TIME, BASE_NONE, NULL, 0,
       "Since the last try of the request", HFILL}},

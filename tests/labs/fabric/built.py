@@ -32,7 +32,9 @@ class Asker:
 
     def node_info(self, path: tuple) -> list[Mad]:
         node, entry = self.fabric.follow(path)
-        info = mads.node_info(node.guid, node.switch, node.port_count, entry)
+        info = mads.node_info(
+            node.guid, node.switch, node.port_count, entry, node.device, node.planes
+        )
         return self.ask(path, mads.NODE_INFO, info)
 
     def port_info(self, path: tuple, number: int) -> list[Mad]:

@@ -17,6 +17,7 @@ NOTICE, NODE_DESCRIPTION, NODE_INFO, PORT_INFO, P_KEYS, SM_INFO = 2, 0x10, 0x11,
 MLNX_PORT_INFO, COUNTERS, EXTENDED_COUNTERS = 0xFF90, 0x12, 0x1D
 PERMISSIVE = 0xFFFF
 TIMED_OUT = 110
+MELLANOX = 0x0002C9
 START = 1_700_000_000 * 10**9
 
 # Offset and width in bits.
@@ -42,11 +43,15 @@ def port_info(base: bytes = bytes(64), **values: int) -> bytes:
     return base
 
 
-def node_info(guid: int, switch: bool, ports: int, local_port: int) -> bytes:
-    port_guid = guid if switch else guid + local_port
-    return struct.pack(
-        ">4B3Q8xB3x", 1, 1, 2 if switch else 1, ports, guid, guid, port_guid, local_port
+def node_info(
+    guid: int, switch: bool, ports: int, local_port: int, device: int = 0, planes: bool = False
+) -> bytes:
+    """The planes of a port share its GUID."""
+    port_guid = guid if switch or planes else guid + local_port
+    head = struct.pack(
+        ">4B3Q2xH4xB", 1, 1, 2 if switch else 1, ports, guid, guid, port_guid, device, local_port
     )
+    return head + (MELLANOX if device else 0).to_bytes(3)
 
 
 @dataclass

@@ -37,6 +37,9 @@ class Node:
     port_count: int
     generation: str
     ports: dict[int, Port] = field(default_factory=dict)
+    # Only for MADs that are built by hand
+    device: int = 0
+    planes: bool = False
 
     @property
     def masks(self) -> dict[str, int]:
