@@ -33,12 +33,20 @@ report_run *report_run_new(const report_definition *definition, bool filtered)
     return run;
 }
 
+void report_run_set_arguments(report_run *run, const char *text)
+{
+    run->arguments = g_strdup(text);
+    run->definition->take_arguments(run->state, text);
+}
+
 void report_run_reset(void *data)
 {
     report_run *run = data;
 
     wmem_free_all(run->scope);
     run->state = run->definition->create(run->scope, run->filtered);
+    if (run->arguments)
+        run->definition->take_arguments(run->state, run->arguments);
 }
 
 void report_run_free(void *data)
@@ -46,6 +54,7 @@ void report_run_free(void *data)
     report_run *run = data;
 
     wmem_destroy_allocator(run->scope);
+    g_free(run->arguments);
     g_free(run);
 }
 

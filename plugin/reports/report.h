@@ -32,6 +32,9 @@ typedef struct {
     void (*print)(void *state, FILE *out);
     /* The window's columns: those of the main table, which no other table may outnumber. */
     const report_column *columns;
+    /* For a report without a window that takes no filter. It is given what follows the comma after
+     * the report's name, or "", each time that the state has been made. */
+    void (*take_arguments)(void *state, const char *text);
 } report_definition;
 
 /* Call it while protocols register, after register_tap(). */

@@ -36,9 +36,11 @@ typedef struct {
     bool filtered;
     wmem_allocator_t *scope;
     void *state;
+    char *arguments;
 } report_run;
 
 report_run *report_run_new(const report_definition *definition, bool filtered);
+void report_run_set_arguments(report_run *run, const char *text);
 /* These two suit register_tap_listener(). */
 void report_run_reset(void *run);
 void report_run_free(void *run);

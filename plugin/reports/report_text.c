@@ -124,8 +124,11 @@ static bool listen(const report_definition *definition, const char *option)
         return false;
     }
 
-    const char *filter = rest[0] && rest[1] ? rest + 1 : NULL;
+    const char *filter = rest[0] && rest[1] && !definition->take_arguments ? rest + 1 : NULL;
     report_run *run = report_run_new(definition, filter != NULL);
+    if (definition->take_arguments)
+        report_run_set_arguments(run, rest[0] ? rest + 1 : "");
+
     GString *error = register_tap_listener(definition->tap, run, filter, TL_REQUIRES_NOTHING,
                                            report_run_reset, packet, draw, report_run_free);
     if (error) {

@@ -110,9 +110,14 @@ void verdict_report_apply_preferences(void)
 
 void verdict_report_register(module_t *preferences)
 {
-    static const report_definition text = {"rdma,verdict", "Verdict",      RDMA_TAP,
-                                           create,         packet,         fill_window,
-                                           print_text,     verdict_columns};
+    static const report_definition text = {"rdma,verdict",
+                                           "Verdict",
+                                           RDMA_TAP,
+                                           create,
+                                           packet,
+                                           fill_window,
+                                           .print = print_text,
+                                           .columns = verdict_columns};
     static const report_definition json = {"rdma,json", NULL,   RDMA_TAP,
                                            create,      packet, .print = print_json};
 

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import pytest
 
-from harness import fields, frames
+from harness import fields, frames, report
 from labs.fabric import mads, topology
 from labs.fabric.mads import DIRECTED, Mad
+from labs.fabric.routes_shown import Shown, path_rows, shown, table
 from labs.fabric.routing import dumped_tables, load_tables, ring, route
 from labs.fabric.simulator import Simulator
 from labs.fabric.sweeps import Edit, edited_sweep, sweep
 from labs.fabric.topology import Fabric
 from records import Kind, Record, Tag, read_records, write_pcap
-from routes_shown import Shown, shown, table
 
 pytestmark = pytest.mark.xdist_group("routes_findings")
 
@@ -341,3 +341,65 @@ def test_an_entry_shows_its_lid_and_node_as_ibroute_does(passes, routed, healthy
     assert list(zip(*(row[name].split(",") for name in names), strict=True)) == [
         (str(int(lid, 16)), str(int(port)), name) for lid, port, name in printed
     ]
+
+
+def test_a_switch_that_has_gone_since_the_last_sweep_is_left_out(tmp_path, judge):
+    with Simulator(tree(), tmp_path) as simulator:
+        route(simulator)
+        before = read_records(sweep(simulator))
+        for port in (5, 6):
+            simulator.console(f'Unlink "N{simulator.fabric.nodes["leaf03"].lid}"[{port}]')
+        route(simulator)
+        routes = judge(before + read_records(sweep(simulator)))
+    assert (routes.judged, routes.kinds) == (True, [])
+    assert routes.text.startswith("56 routes between 8 adapter ports over 4 switches")
+
+
+def test_a_path_has_the_speed_errors_and_waiting_of_each_hop(tmp_path):
+    fabric = topology.two_tiers(1, ["HDR", "EDR"], leaves=2, spines=1)
+    fabric.nodes["leaf02"].name = "MF0;leaf02:MQM8700/U1"
+    with Simulator(fabric, tmp_path) as simulator:
+        route(simulator)
+        for counter in ("SymbolErrorCounter=40", "PortRcvErrors=2", "PortXmitWait=900"):
+            simulator.console(f'PerformanceSet "N3"[2] PortCounters.{counter}')
+        capture = sweep(simulator)
+    text = report(capture, "ibmad,path,node01,NODE02 mlx5_0")
+    there, back = path_rows(text)
+    assert [hop[4:7] for hop in there] == [
+        ["4x HDR", "0", "0"],
+        ["4x HDR", "42", "900"],
+        ["4x HDR", "0", "0"],
+        ["4x EDR", "0", "0"],
+    ]
+    assert back[2][:7] == ["spine01", "1", "leaf01", "2", "4x HDR", "42", "0"]
+    assert "leaf01 port 2: SymbolErrorCounter 40, PortRcvErrors 2." in text
+    guid = fabric.nodes["node01 mlx5_0"].guid
+    for start in (f"{guid:#x}", f"{guid + 1:#x}", "1"):
+        assert path_rows(report(capture, f"ibmad,path,{start},leaf02"))[0] == there[:3]
+
+
+@pytest.mark.parametrize(
+    ("entries", "words"),
+    [
+        ({("leaf01", 9): 5, ("spine01", 9): NO_ROUTE}, "At spine01: a hole. It has no entry"),
+        ({("leaf01", 9): 5, ("spine01", 9): 1}, "At leaf01: a loop"),
+    ],
+)
+def test_a_path_that_does_not_arrive_says_where_it_ends(entries, words, healthy, tmp_path):
+    capture = write_pcap(tmp_path / "broken.pcap", with_entries(healthy, entries))
+    text = report(capture, "ibmad,path,node01,node09")
+    assert words in text
+    assert path_rows(text)[1][-1][2] == "node01 mlx5_0"
+
+
+def test_the_ends_of_a_path_must_be_clear(healthy, tmp_path):
+    def one_host(mad):
+        return mad.patched(64, b"twin00") if mad.path in ((1, 2), (1, 3)) else mad
+
+    capture = write_pcap(tmp_path / "twins.pcap", edited(healthy, mads.NODE_DESCRIPTION, one_host))
+    text = report(capture, "ibmad,path,twin00,nobody")
+    assert "stands for 2 ports" in text
+    assert "LID 3: twin00 mlx5_0 port 1" in text
+    assert 'No port with a LID is known by "nobody"' in text
+    assert "Name the two ends" in report(capture, "ibmad,path")
+    assert "crosses no link" in report(capture, "ibmad,path,1,node01")

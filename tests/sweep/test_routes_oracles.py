@@ -1,4 +1,5 @@
-"""Routes on seeded random fabrics, as several routing engines make them, against ibdmchk.
+"""Routes on seeded random fabrics, as several routing engines make them, against ibdmchk and
+ibtracert.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
@@ -9,11 +10,11 @@ import random
 import pytest
 
 from labs.fabric import topology
-from labs.fabric.routing import Tables, dumped_tables, ibdmchk, load_tables, ring, route
+from labs.fabric.routes_shown import shown, traced
+from labs.fabric.routing import Tables, dumped_tables, ibdmchk, ibtracert, load_tables, ring, route
 from labs.fabric.simulator import Simulator
 from labs.fabric.sweeps import sweep
 from labs.fabric.topology import Fabric
-from routes_shown import shown
 
 # More seeds make a longer search: ROUTE_SEEDS=24.
 SEEDS = range(int(os.environ.get("ROUTE_SEEDS", "2")))
@@ -55,11 +56,19 @@ def damage(tables: Tables, fabric: Fabric, rng: random.Random) -> None:
 
 @pytest.mark.parametrize("engine", ["minhop", "updn", "dfsssp", "dor"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_routes_agree_with_ibdmchk(seed, engine, tmp_path):
+def test_routes_agree_with_ibdmchk_and_ibtracert(seed, engine, tmp_path):
     fabric = meshed(seed) if seed % 2 else topology.random_fabric(seed, ["HDR"], 50)
     with Simulator(fabric, tmp_path) as simulator:
         route(simulator, engine_options(engine, simulator) + " -Q" * (engine == "dfsssp"))
-        routes = shown(sweep(simulator))
+        capture = sweep(simulator)
+        tables, rng = dumped_tables(simulator), random.Random(seed)
+        # Switches are ends too, where the engine has routes to them from everywhere.
+        lids = sorted(set.intersection(*map(set, tables.values())))
+        pairs = [tuple(rng.sample(lids, 2)) for _ in range(8)]
+        paths = [ibtracert(simulator, *ends) for pair in pairs for ends in (pair, pair[::-1])]
+    assert all(paths)
+    assert traced(capture, pairs) == paths
+    routes = shown(capture)
     routes.assert_agrees_with(ibdmchk(tmp_path))
     assert not {"route_hole", "route_loop"} & set(routes.kinds)
     if engine == "updn":

@@ -80,7 +80,7 @@ static const char *why_partial(const route_judge *judge, const route_survey *sur
             return wmem_strdup_printf(
                 scope, "The capture lacks %s, so there may be more adapters.",
                 text_count(scope, island->unread_ports, "switch port", "switch ports"));
-        if (!island->has_blocks && island->adapter_count > 1)
+        if (!island->has_blocks && !island->lost && island->adapter_count > 1)
             return wmem_strdup_printf(scope,
                                       "The capture has no forwarding table of %s or of the "
                                       "switches linked to it.",
@@ -94,6 +94,8 @@ static void add_caveats(verdict *result, const route_graph *graph)
     unsigned silent = 0, trunks = 0;
 
     for (unsigned i = 0; i < graph->island_count; i++) {
+        if (!graph->islands[i].has_blocks)
+            continue;
         silent += graph->islands[i].silent_ports;
         trunks += graph->islands[i].trunk_count;
     }

@@ -57,15 +57,15 @@ static void append_cause(finding *found, const route_fault *fault)
 
 static void append_extent(finding *found, const route_fault *leader, unsigned places)
 {
-    if (leader->lids > 1)
-        finding_append(found, " In all, " VALUE("lids", "%u") " LIDs are lost in this way",
-                       leader->lids);
-    else
-        finding_append(found, " " VALUE_AS("lids", "%u", "It is lost"), 1);
-    if (places > 1 && leader->fate != ROUTE_LOOPS)
-        finding_append(found, " at " VALUE("places", "%u") " places", places);
-    finding_append(found, ", on " VALUE("routes", "%" PRIu64) " route%s between adapters.",
+    finding_append(found, " This breaks " VALUE("routes", "%" PRIu64) " route%s between adapters",
                    leader->routes, plurality(leader->routes, "", "s"));
+    if (leader->lids > 1)
+        finding_append(found, ", to " VALUE("lids", "%u") " LIDs", leader->lids);
+    else
+        finding_add_values(found, VALUE("lids", "%u"), leader->lids);
+    if (places > 1 && leader->fate != ROUTE_LOOPS)
+        finding_append(found, ", at " VALUE("places", "%u") " places", places);
+    finding_append(found, ".");
 }
 
 /* A route between adapters ends anywhere but at its destination, or never ends. */

@@ -101,6 +101,24 @@ static void sum_tables(route_island *island)
     }
 }
 
+static bool is_lost(const route_island *island)
+{
+    uint32_t answered_in = 0, broken_in = 0;
+
+    for (unsigned i = 0; i < island->switch_count; i++) {
+        const fabric_node *node = island->switches[i]->node;
+
+        answered_in = MAX(answered_in, node->answered_in);
+        for (unsigned index = 0; index < node->ports_used; index++) {
+            const fabric_port *peer = node->ports[index]->peer;
+
+            if (is_out_of_service(peer))
+                broken_in = MAX(broken_in, peer->rerouted_in);
+        }
+    }
+    return broken_in > answered_in;
+}
+
 /* Takes every switch that can be reached from `first`. Its list of switches is the queue. */
 static void fill_island(route_island *island, route_switch *first)
 {
@@ -122,7 +140,9 @@ static void fill_island(route_island *island, route_switch *first)
         island->adapter_count += member->adapter_count;
         sum_ports(island, member);
     }
-    sum_tables(island);
+    island->lost = is_lost(island);
+    if (!island->lost)
+        sum_tables(island);
 }
 
 static void find_islands(route_graph *graph, wmem_allocator_t *scope)

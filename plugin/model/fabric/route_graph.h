@@ -51,6 +51,7 @@ typedef struct {
     uint32_t links_changed;        /* the last frame in which a link or a LID did */
     moment rewritten;
     bool has_blocks;
+    bool lost; /* its links to the rest went down, and none of it has answered since */
     unsigned unread_ports, silent_ports; /* of switches: never read; Active with no known peer */
     uint64_t routes, fates[ROUTE_FATES]; /* from the survey */
 } route_island;

@@ -45,20 +45,21 @@ static void add_totals(report_page *page, const route_survey *survey)
 {
     wmem_allocator_t *scope = report_scope(page);
     const uint64_t *fates = survey->fates;
-    uint64_t unsure = fates[ROUTE_UNREAD] + fates[ROUTE_OUTDATED] + fates[ROUTE_UNKNOWN_LINK];
-    unsigned adapters = 0;
+    unsigned adapters = 0, switches = 0;
 
-    for (unsigned i = 0; i < survey->graph->island_count; i++)
-        adapters += survey->graph->islands[i].adapter_count;
+    for (unsigned i = 0; i < survey->graph->island_count; i++) {
+        const route_island *island = &survey->graph->islands[i];
+
+        adapters += island->lost ? 0 : island->adapter_count;
+        switches += island->lost ? 0 : island->switch_count;
+    }
     report_line(page,
                 "%s between %s over %s: %" PRIu64 " arrive, %" PRIu64 " end in a hole, %" PRIu64
-                " loop, %" PRIu64 " could not be followed.",
+                " loop.",
                 text_count(scope, survey->routes, "route", "routes"),
                 text_count(scope, adapters, "adapter port", "adapter ports"),
-                text_count(scope, survey->graph->switch_count, "switch", "switches"),
-                fates[ROUTE_ARRIVES],
-                survey->routes - fates[ROUTE_ARRIVES] - fates[ROUTE_LOOPS] - unsure,
-                fates[ROUTE_LOOPS], unsure);
+                text_count(scope, switches, "switch", "switches"), fates[ROUTE_ARRIVES],
+                survey->routes - fates[ROUTE_ARRIVES] - fates[ROUTE_LOOPS], fates[ROUTE_LOOPS]);
 }
 
 static void add_findings(report_page *page, const verdict *whole)
@@ -149,7 +150,7 @@ static void add_leaves(report_page *page, const route_graph *graph)
     for (unsigned i = 0; i < graph->switch_count; i++) {
         leaf_kind kind = kind_of_leaf(&graph->switches[i]);
 
-        if (kind.adapters)
+        if (kind.adapters && !kind.example->island->lost)
             g_array_append_val(leaves, kind);
     }
     g_array_sort_with_data(leaves, compare_leaves, NULL);
@@ -204,8 +205,10 @@ static void add_trunks(report_page *page, const route_graph *graph)
     g_autoptr(GPtrArray) trunks = g_ptr_array_new();
 
     for (unsigned i = 0; i < graph->switch_count; i++) {
-        for (unsigned trunk = 0; trunk < graph->switches[i].trunk_count; trunk++)
-            g_ptr_array_add(trunks, &graph->switches[i].links[trunk]);
+        const route_switch *from = &graph->switches[i];
+
+        for (unsigned trunk = 0; trunk < from->trunk_count && !from->island->lost; trunk++)
+            g_ptr_array_add(trunks, &from->links[trunk]);
     }
     add_loads(page, trunks);
     g_ptr_array_sort(trunks, busiest_first);
@@ -221,13 +224,14 @@ static void add_trunks(report_page *page, const route_graph *graph)
     }
 }
 
-static void add_coverage(report_page *page, const verdict *whole)
+void route_report_coverage(report_page *page, const verdict *whole)
 {
     const topic_coverage *coverage = &whole->topics[TOPIC_ROUTES];
     const verdict_caveat *caveats = wmem_array_get_raw(whole->caveats);
 
     if (!coverage->judged)
-        report_line(page, "Not judged: %s Run: %s", coverage->why ? coverage->why : NO_TABLES,
+        report_line(page, "Not judged: %s Run: %s",
+                    coverage->why ? coverage->why : "The capture has no forwarding tables.",
                     coverage->how);
     for (unsigned i = 0; i < wmem_array_get_count(whole->caveats); i++) {
         if (caveats[i].topic == TOPIC_ROUTES)
@@ -243,7 +247,7 @@ static void fill_routes(void *state, report_page *page)
     /* Tables that cannot be believed would give a count of holes that are not there. */
     if (whole->topics[TOPIC_ROUTES].judged)
         add_totals(page, survey);
-    add_coverage(page, whole);
+    route_report_coverage(page, whole);
     if (*(const bool *)state)
         report_line(page, "Routes are of the whole capture: the filter does not apply.");
     add_findings(page, whole);

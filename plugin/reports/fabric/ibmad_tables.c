@@ -226,6 +226,7 @@ void ibmad_reports_register(void)
     report_register(&ibmad_nodes_report);
     report_register(&ibmad_health_report);
     report_register(&ibmad_routes_report);
+    report_register(&ibmad_path_report);
     report_register(&ibmad_managers_report);
     report_register(&ibmad_partitions_report);
     report_register(&ibmad_changes_report);

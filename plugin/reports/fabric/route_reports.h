@@ -7,9 +7,10 @@
 
 #include "ibmad_reports.h"
 
-#define NO_TABLES "The capture has no forwarding tables."
-
 extern const report_definition ibmad_routes_report, ibmad_path_report;
+
+/* Says why routes were not judged, or what limits their judgement. */
+void route_report_coverage(report_page *page, const verdict *whole);
 
 static inline void ignore_frame(void *state _U_, const packet_info *pinfo _U_,
                                 const void *tapped _U_)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import BUILD, RDMADUMP
+from labs.fabric import mads
 from labs.fabric.simulator import Simulator
 
 
@@ -20,6 +21,10 @@ class Edit(NamedTuple):
     byte: int
     first: int = 0
     last: int = 1 << 30
+
+
+# ibsim says that every port supports every width. This leaves 1x and 4x, which it enables.
+REAL_WIDTHS = Edit(mads.DIRECTED, mads.PORT_INFO, 64 + 30, 0x03)
 
 
 def sweep_environment(simulator: Simulator, node: str = "") -> dict[str, str]:

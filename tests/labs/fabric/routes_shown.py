@@ -59,3 +59,17 @@ def shown(capture: Path) -> Shown:
     printed = tshark(capture, "-q", "-z", "ibmad,routes", "-z", "rdma,json")
     verdict, end = json.JSONDecoder().raw_decode(printed)
     return Shown(verdict, printed[end:].lstrip())
+
+
+def path_rows(text: str) -> list[list[list[str]]]:
+    """The cells of each hop in each table of -z ibmad,path."""
+    hop = r"(.+?) +(\d+)  (.+?) +(\d+)  (\d+x \w+|-) +(\S+) +(\S+) +(\d+)"
+    tables = re.split(r"^From +Port.*\n", text, flags=re.M)[1:]
+    return [[list(m.groups()) for m in re.finditer(f"^{hop}$", part, re.M)] for part in tables]
+
+
+def traced(capture: Path, pairs: list[tuple[int, int]]) -> list[list[tuple[int, str, int]]]:
+    """The paths there and back for each pair of LIDs, in the form of ibtracert()."""
+    options = [part for a, b in reversed(pairs) for part in ("-z", f"ibmad,path,{a},{b}")]
+    paths = path_rows(tshark(capture, "-q", *options))
+    return [[(int(hop[1]), hop[2], int(hop[3])) for hop in path] for path in paths]
