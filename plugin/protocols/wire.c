@@ -171,7 +171,7 @@ void wire_register(void)
         &link_gbps);
     prefs_register_uint_preference(
         rdma_preferences, "max_streams", "Most streams to follow",
-        "Packets that would open more are marked, and not analysed. Each stream takes about 1 KB",
+        "Packets that would open more are marked, and not analysed. Each stream takes about 1.5 KB",
         10, &max_streams);
 }
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from desktop import AS_USER, Desktop
 
-from harness import BUILD, ROOT, SAMPLES, fields, frames, json_report, report, sample
+from harness import BUILD, ROOT, SAMPLES, fields, frames, json_report, report, sample, tshark
 
 pytestmark = pytest.mark.gui
 
@@ -214,6 +214,25 @@ def test_conversation_filters(desktop, name, where, steps, field):
     picked = frames(sample(name), chosen, options=("-2",))
     assert frame in picked
     assert 1 < len(picked) < len(frames(sample(name), "frame"))
+
+
+def test_the_wire_s_analysis_is_tshark_s_and_its_graphs_open(desktop):
+    """This is the picture in docs/wire.md."""
+    capture = sample("wire-loss")
+    frame = frames(capture, "rdma.analysis.nak")[0]
+    printed = tshark(capture, "-2", "-O", "rdma", "-Y", f"frame.number == {frame}")
+    analysis = printed[printed.index("Transport analysis") :]
+
+    with line_selected(desktop, "wire-loss", frame, "NAK: sequence error") as window:
+        desktop.screenshot("wire", window)
+        desktop.keys("ctrl+Right")
+        shown = desktop.copied(lambda: desktop.keys("ctrl+alt+shift+a"), "Advice")
+        assert {word for word in words(analysis) if word[0].isdigit()} <= words(shown)
+
+        desktop.keys("alt+s", "i")
+        graphs = desktop.window("I/O Graphs")
+        desktop.resize(graphs, WIDTH, HEIGHT)
+        desktop.screenshot("wire-graphs", graphs)
 
 
 def test_live_capture(desktop):

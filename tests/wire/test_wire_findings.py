@@ -260,3 +260,24 @@ def test_a_tap_with_an_interface_for_each_direction(tmp_path):
     ]
     whole = p.write(tmp_path / "whole.pcap", packets)
     assert findings(merge(tmp_path / "a.pcapng", *halves)) == findings(whole)
+
+
+def test_an_adapter_whose_ip_id_follows_the_psn_is_not_taken_for_a_mirror(judge):
+    def numbered(packets):
+        return [replace(packet, ip_id=100 + packet.psn) for packet in packets]
+
+    (found,) = judge(numbered(lose_one(ONE)))
+    assert (found["kind"], found["values"]["resent"]) == ("packet_loss", 2)
+    silence = [*ONE.exchanges(range(3)), *retries([ONE.request(3), ONE.request(4)], 4)]
+    assert kinds(judge(numbered(silence))) == ["error no_answer"]
+
+
+def test_two_taps_show_where_the_requests_stop(tmp_path):
+    start = ONE.exchanges([0])
+    near = p.write(tmp_path / "near.pcap", [*start, *retries([ONE.request(1)], 4)])
+    (found,) = findings(merge(tmp_path / "a.pcapng", p.write(tmp_path / "far.pcap", start), near))
+    assert (found["kind"], found["values"]["tap"], found["values"]["other_tap"]) == (
+        "no_answer",
+        1,
+        0,
+    )

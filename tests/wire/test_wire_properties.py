@@ -114,11 +114,12 @@ def test_two_taps_place_the_loss_whatever_their_clocks(skew, tmp_path):
     assert judged["findings"][0]["values"]["between_taps"] == total(harmed, "lost")
 
 
-@pytest.mark.parametrize("skew", [0, 40_000, 3600 * SECOND])
-def test_two_healthy_taps_merged_into_one_interface_make_only_notes(skew, tmp_path):
+@each_carrier
+@pytest.mark.parametrize("skew", [0, 100_000, 3600 * SECOND])
+def test_two_healthy_taps_merged_into_one_interface_make_only_notes(carrier, skew, tmp_path):
     runs = play(Damage())
-    near, _ = capture_at("requester", runs, tmp_path)
-    far, _ = capture_at("responder", runs, tmp_path, offset=skew)
+    near, _ = capture_at("requester", runs, tmp_path, carrier)
+    far, _ = capture_at("responder", runs, tmp_path, carrier, skew)
     assert verdict(merge(tmp_path / "both.pcapng", near, far, taps=False))["status"] == "ok"
 
 

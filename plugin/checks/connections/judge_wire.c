@@ -46,6 +46,12 @@ static void state_limits(const wire_case *whole)
         unjudged += path_at(flows, i)->unjudged;
         checked += path_at(flows, i)->good_icrcs + path_at(flows, i)->bad_icrcs.count;
     }
+    /* Only packets and CM's MADs make paths. */
+    if (!flows->packets.count && wmem_array_get_count(flows->paths)) {
+        verdict_judged(whole->result, TOPIC_WIRE);
+        verdict_add_caveat(whole->result, TOPIC_WIRE,
+                           "The capture holds CM's handshakes, and no data.");
+    }
     if (!whole->direction_count) {
         if (unjudged)
             verdict_not_judged(whole->result, TOPIC_WIRE,

@@ -167,11 +167,12 @@ static void word_place(finding *found, const cause *loss)
     const harm *total = &loss->total;
 
     if (loss->between_taps)
-        finding_append(found,
-                       " " COUNTED("between_taps") " between the taps: capture interfaces " VALUE(
-                           "tap", "%u") " and " VALUE("other_tap", "%u") ".",
-                       OF(loss->between_taps, "packet vanished", "packets vanished"),
-                       loss->taps[0]->interface, loss->taps[1]->interface);
+        finding_append(
+            found,
+            " " COUNTED("between_taps") " between the two taps (frame.interface_id " VALUE(
+                "tap", "%u") " and " VALUE("other_tap", "%u") ").",
+            OF(loss->between_taps, "packet vanished", "packets vanished"), loss->taps[0]->interface,
+            loss->taps[1]->interface);
     else if (loss->has_two_taps)
         finding_append(found, " None vanished between the taps.");
     else if (total->gaps && total->requests && 2 * total->gaps_before_tap > total->gaps)
@@ -209,8 +210,8 @@ static void raise_reordering(const wire_case *whole, const cause *reordering, bo
     finding_append(found, " came out of order: " COUNTED("late") " overtaken.",
                    OF(found->count, "was", "were"));
     if (harmless) {
-        finding_append(found,
-                       " No receiver complained, so it may be the sniffer that changed the order.");
+        finding_append(
+            found, " No receiver complained: they accept it, or the sniffer changed the order.");
         found->severity = SEVERITY_NOTE;
     } else {
         word_cost(whole, found, &reordering->total);

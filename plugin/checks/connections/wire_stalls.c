@@ -137,6 +137,15 @@ static void raise_no_answer(const wire_case *whole, wmem_array_t *group)
     finding_append(found, " got no answer in " COUNTED("retries") ".",
                    OF(retries, "retry", "retries"));
     word_one_stall(whole, found, first);
+    FOR_EACH_TAP (other, first) {
+        if (other->requests && psn_distance(first->main->stall.psn, other->next_psn) >= 0) {
+            finding_append(found,
+                           " They passed the tap with frame.interface_id " VALUE(
+                               "tap", "%u") ", and not that with " VALUE("other_tap", "%u") ".",
+                           first->main->tap->interface, other->tap->interface);
+            break;
+        }
+    }
 }
 
 void check_stalls(const wire_case *whole)

@@ -133,12 +133,9 @@ static void start_retry(flow_step *step)
     const packet_summary *packet = step->packet;
     int64_t wait =
         MAX(packet->time - MAX(requests->last_request_time, requests->last_progress_time), 0);
-    bool needs_answer = packet->operation == OPERATION_READ ||
-                        packet->operation == OPERATION_ATOMIC ||
-                        packet->operation == OPERATION_FLUSH;
     /* The answer to a later request shows the requester that this one's is missing. */
     bool is_passed_over =
-        needs_answer && psn_distance(requests->acked_to, step->psn) > 0 && wait < LATE_TIME;
+        needs_answer(packet) && psn_distance(requests->acked_to, step->psn) > 0 && wait < LATE_TIME;
 
     step->note->marks |= MARK_RETRY;
     if (!requests->stall.retries || requests->stall.psn != step->psn) {
@@ -287,9 +284,11 @@ void follow_request(flow_step *step)
     const sent_packet *entry = window_find(requests, step->psn);
     if (request_is_copy(step, entry)) {
         step->note->marks |= MARK_COPY;
-        step->note->related_in = entry->frame;
+        step->note->related_in = entry ? entry->frame : 0;
         return;
     }
+    if (was_seen(entry) && entry->id == packet->ip_id)
+        requests->ids_repeat = true;
     if (psn_distance(step->psn, requests->next_psn) >= 0)
         advance(step);
     else

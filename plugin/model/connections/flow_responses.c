@@ -68,6 +68,9 @@ static void note_sequence_nak(const flow_step *step)
     /* A responder that was not ready for one packet takes the next for one out of sequence. */
     if (requests->rnr_in && requests->rnr_psn == step->psn)
         return;
+    /* A later acknowledgement has made it obsolete. */
+    if (psn_distance(requests->acked_to, step->psn) > 0)
+        return;
     requests->nak_psn = step->psn;
     requests->nak_in = requests->prompted_in = frame;
     requests->prompt = PROMPT_NAK;

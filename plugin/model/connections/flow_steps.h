@@ -59,6 +59,13 @@ static inline bool is_reliable(const packet_summary *packet)
     return OPCODE_SERVICE(packet->opcode) != SERVICE_UC;
 }
 
+/* Whether the request has a response of its own, for which no later ACK can stand in. */
+static inline bool needs_answer(const packet_summary *packet)
+{
+    return packet->operation == OPERATION_READ || packet->operation == OPERATION_ATOMIC ||
+           packet->operation == OPERATION_FLUSH;
+}
+
 static inline bool was_seen(const sent_packet *entry)
 {
     return entry && entry->flags & SENT_SEEN;
