@@ -175,10 +175,12 @@ static wmem_array_t *make_rows(wmem_array_t *kept, wmem_allocator_t *scope)
     unsigned next = 0;
 
     for (unsigned i = 0; i < wmem_array_get_count(file_analysis.objects->frames); i++) {
-        bool passes =
-            next < wmem_array_get_count(kept) && passed[next].frame_number == calls[i].number;
+        const uverbs_origin *origin = NULL;
 
-        follow(&report, calls[i].frame, passes ? passed[next++].origin : NULL);
+        for (; next < wmem_array_get_count(kept) && passed[next].frame_number <= calls[i].number;
+             next++)
+            origin = passed[next].origin;
+        follow(&report, calls[i].frame, origin);
     }
     wmem_array_sort(report.rows, compare_tallies);
     return report.rows;
