@@ -21,7 +21,7 @@ CASES = read_tsv(ROOT / "tests/labs/guest/mistakes/cases.tsv")
 
 def check_healthy(capture: Path) -> None:
     assert frames(capture, "_ws.expert.severity >= note || _ws.malformed") == []
-    assert frames(capture, '!uverbs.verb || uverbs.verb contains "unknown"') == []
+    assert frames(capture, '!(uverbs.verb || rdmahost) || uverbs.verb contains "unknown"') == []
     assert re.findall(r".*\bunknown\b.*", tshark(capture, "-V"), re.IGNORECASE) == []
     assert re.fullmatch(
         r"No errors in \d+ calls by .*\nNot judged .*\n", report(capture, "uverbs,errors")
