@@ -11,10 +11,10 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* The description is that which ibnetdiscover shows on Quantum and Quantum-2 switches. */
+/* Those of Quantum and Quantum-2 say "Mellanox Technologies Aggregation Node". */
 static inline bool describes_aggregation_node(const char *description)
 {
-    return description && strcmp(description, "Mellanox Technologies Aggregation Node") == 0;
+    return description && strstr(description, "Aggregation Node");
 }
 
 #endif

@@ -8,6 +8,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from labs.fabric.sweeps import run_sweep
 
 FOLDER = BUILD / "bench"
 RADIXES = 24, 34
-ROUNDS = 3
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 PEERS = "ibnetdiscover", "ibqueryerrors", "dump_fts"
 
 

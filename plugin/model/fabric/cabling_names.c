@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "cabling_file.h"
+#include "node_lookup.h"
 
 #include <string.h>
 
@@ -44,7 +45,6 @@ static void add_name(resolver *resolve, const fabric_node *node, const char *nam
     holders->node = node;
 }
 
-/* People write "leaf01" for "MF0;leaf01:MQM9700/U1", and "node07" for "node07 mlx5_0". */
 static void index_names(resolver *resolve)
 {
     for (unsigned id = 0; id < fabric_node_count(resolve->fabric); id++) {
@@ -58,10 +58,10 @@ static void index_names(resolver *resolve)
         if (!text || !text[0])
             continue;
         add_name(resolve, node, text, strlen(text));
-        if (g_str_has_prefix(text, "MF0;"))
-            add_name(resolve, node, text + 4, strcspn(text + 4, ":"));
-        else if (node->type != NODE_SWITCH)
-            add_name(resolve, node, text, strcspn(text, " "));
+
+        size_t length = node_short_name(node, &text);
+        if (length)
+            add_name(resolve, node, text, length);
     }
 }
 

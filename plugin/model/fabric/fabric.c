@@ -4,6 +4,7 @@
  */
 #include "learn.h"
 
+#include "abi/aggregation_node.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -249,6 +250,5 @@ unsigned node_lid(const fabric_node *node)
 
 bool is_aggregation_node(const fabric_node *node)
 {
-    return node->type == NODE_CA && node->description &&
-           strstr(node->description, "Aggregation Node");
+    return node->type == NODE_CA && describes_aggregation_node(node->description);
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define MANAGED_SWITCH "MF0;"
+
 /* Worst first. Only the best that any port has counts, so a whole name is never ambiguous with the
  * start of another. */
 typedef enum {
@@ -15,14 +17,23 @@ typedef enum {
     MATCH_NUMBER
 } match;
 
-/* "leaf01" for "MF0;leaf01:MQM9700/U1", and "node07" for "node07 mlx5_0". */
-static bool is_short_for(const char *word, const char *description)
+size_t node_short_name(const fabric_node *node, const char **name)
 {
-    bool is_managed = g_str_has_prefix(description, "MF0;");
-    const char *name = description + (is_managed ? strlen("MF0;") : 0);
-    size_t length = strcspn(name, is_managed ? ":" : " ");
+    *name = node->description;
+    if (!*name)
+        return 0;
+    if (!g_str_has_prefix(*name, MANAGED_SWITCH))
+        return node->type == NODE_SWITCH ? 0 : strcspn(*name, " ");
+    *name += strlen(MANAGED_SWITCH);
+    return strcspn(*name, ":");
+}
 
-    return strlen(word) == length && g_ascii_strncasecmp(word, name, length) == 0;
+static bool is_short_for(const char *word, const fabric_node *node)
+{
+    const char *name;
+    size_t length = node_short_name(node, &name);
+
+    return length && strlen(word) == length && g_ascii_strncasecmp(word, name, length) == 0;
 }
 
 static match match_of(const fabric_model *fabric, const fabric_port *port, const char *word)
@@ -38,8 +49,7 @@ static match match_of(const fabric_model *fabric, const fabric_port *port, const
     if (g_ascii_strcasecmp(word, node->label) == 0 ||
         (node->description && g_ascii_strcasecmp(word, node->description) == 0))
         return MATCH_NAME;
-    return node->description && is_short_for(word, node->description) ? MATCH_SHORT_NAME
-                                                                      : MATCH_NONE;
+    return is_short_for(word, node) ? MATCH_SHORT_NAME : MATCH_NONE;
 }
 
 GPtrArray *addressed_ports_named(const fabric_model *fabric, const char *word)

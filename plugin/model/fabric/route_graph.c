@@ -4,8 +4,6 @@
  */
 #include "route_graph.h"
 
-#include "abi/aggregation_node.h"
-
 static bool is_known_switch(const fabric_node *node)
 {
     return node->type == NODE_SWITCH && node->identified && !node->same_as;
@@ -33,7 +31,7 @@ static const fabric_port *working_peer(const route_graph *graph, const fabric_po
 
 bool leads_to_adapter(const route_link *link)
 {
-    return !link->to && !describes_aggregation_node(link->peer->node->description);
+    return !link->to && !is_aggregation_node(link->peer->node);
 }
 
 static void add_links(const route_graph *graph, route_switch *from, bool trunks)

@@ -184,13 +184,13 @@ static void fill_path(void *state, report_page *page)
     const fabric_port *from = end_named(page, question->from), *to = end_named(page, question->to);
     if (from && from == to)
         report_line(page, "Both ends are one port, so a packet crosses no link.");
-    if (!from || !to || from == to)
-        return;
+    if (from && to && from != to) {
+        const route_graph *graph = route_graph_make(file_analysis.fabric, report_scope(page));
 
-    const route_graph *graph = route_graph_make(file_analysis.fabric, report_scope(page));
-    add_direction(page, graph, from, to);
-    add_direction(page, graph, to, from);
-    report_line(page, "Errors are of both ends. Waiting is the sender's PortXmitWait, in ticks.");
+        add_direction(page, graph, from, to);
+        add_direction(page, graph, to, from);
+        report_line(page, "Errors are of both ends. Waiting is the sender's PortXmitWait.");
+    }
     route_report_coverage(page, file_verdict());
 }
 

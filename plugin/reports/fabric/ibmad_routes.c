@@ -226,9 +226,12 @@ static void add_trunks(report_page *page, const route_graph *graph)
 
 void route_report_coverage(report_page *page, const verdict *whole)
 {
+    const char *losses = ibmad_losses(report_scope(page));
     const topic_coverage *coverage = &whole->topics[TOPIC_ROUTES];
     const verdict_caveat *caveats = wmem_array_get_raw(whole->caveats);
 
+    if (losses)
+        report_line(page, "%s", losses);
     if (!coverage->judged)
         report_line(page, "Not judged: %s Run: %s",
                     coverage->why ? coverage->why : "The capture has no forwarding tables.",
