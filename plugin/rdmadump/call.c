@@ -206,16 +206,18 @@ void call_add_section(struct call *call, enum record_tag tag, unsigned index, co
     call->added_count++;
 }
 
+static void drop_at(struct call *call, unsigned place)
+{
+    if (place >= call->section_count - call->added_count)
+        free(call->sections[place]);
+    call->sections[place] = NULL;
+}
+
 void call_drop_section(struct call *call, const struct record_section *section)
 {
-    for (unsigned i = 0; section && i < call->section_count; i++) {
-        if (call->sections[i] != section)
-            continue;
-        if (i >= call->section_count - call->added_count)
-            free(call->sections[i]);
-        call->sections[i] = NULL;
-        return;
-    }
+    for (unsigned i = 0; section && i < call->section_count; i++)
+        if (call->sections[i] == section)
+            drop_at(call, i);
 }
 
 void call_free_added(struct call *call)
@@ -298,7 +300,7 @@ void call_drop_unwritten(struct call *call)
             section->length = 0;
             continue;
         }
-        call_drop_section(call, section);
+        drop_at(call, i);
     }
     trim_arrays(call);
 }

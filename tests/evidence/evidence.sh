@@ -45,6 +45,17 @@ rdma -j resource show qp >qps.json
 exec 3>&-
 wait
 
+rping -s -a 192.0.2.1 -p 7174 >/dev/null 2>&1 &
+server=$!
+until rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done
+rping -c -a 192.0.2.1 -p 7174 >/dev/null 2>&1 &
+client=$!
+until [ "$(rdma resource show qp | grep -c 'RTS.*rping')" = 2 ]; do sleep 0.1; done
+kill -STOP $server $client
+record snapshot-cm --snapshot
+kill -KILL $server $client
+wait
+
 # A container that was not given the device nodes.
 unshare -m sh -c 'mount -t tmpfs tmpfs /dev/infiniband &&
     rdmadump -w no-nodes.pcap -- failing plain healthy' 2>no-nodes.err

@@ -39,7 +39,7 @@ void builders_watch_qp(struct lib_qp *qp);
 /* Leaves errno alone. */
 void builders_end_batch(const struct lib_qp *qp, bool accepted);
 
-/* refusals.c */
+/* refused_calls.c */
 void refusals_watch_context(struct lib_extended_context *extended);
 /* Tells the wrapped call that this thread is in, if any, how its system call ended. Returns the
  * sizes that the program asked for if that system call is the one that makes the object. */

@@ -104,6 +104,7 @@ static int command(int adapter, uint32_t number, struct buffer core, struct buff
         fill(core, &(uint32_t){next_handle++}, 4);
         return 0;
     case IB_USER_VERBS_CMD_DEALLOC_PD:
+    case IB_USER_VERBS_CMD_MODIFY_QP:
         return 0;
     default:
         return EOPNOTSUPP;
