@@ -108,6 +108,14 @@ def test_a_node_that_answers_again_is_only_a_warning(asker, judge):
     assert kinds(judge(sweep + asker.sweep())) == ["warning unresponsive"]
 
 
+def test_a_late_answer_after_a_retry_that_is_cut_short(asker, capture):
+    query, answer = asker.port_info((), 1)
+    records = [mads.as_record(mad) for mad in asker.sweep()]
+    records += [mads.as_record(query), mads.as_record(query, status=mads.TIMED_OUT)]
+    records += [mads.as_record(replace(query, data=query.data[:24])), mads.as_record(answer)]
+    assert link_findings(write_pcap(capture, records)) == []
+
+
 def test_getmulti_is_answered_under_another_attribute(capture):
     query = mads.request(mads.SA, 0x3A, 7, method=0x14)
     mads.write_wire(capture, [query, query.answer().patched(16, b"\0\x35")])

@@ -1,4 +1,4 @@
-/* The parts into which broken cables divide a fabric. Only cabling.c uses this.
+/* The parts into which broken cables divide a fabric.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -36,7 +36,10 @@ typedef struct {
     fabric_port *from;
     unsigned entry, port;
     bool cut_off;
-    bool showed_silence, by_lid;
+    bool by_lid;
+    /* What its silence was held against. A retry that is cut short loses the members above. */
+    fabric_node *silent_node;
+    fabric_port *silent_port;
 } transaction;
 
 void transactions_init(fabric_model *fabric);

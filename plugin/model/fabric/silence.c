@@ -70,7 +70,8 @@ static void learn_known_node(const mad_update *update, transaction *request)
         return;
     }
     update->fabric->revision++;
-    request->showed_silence = node->silent = true;
+    request->silent_node = node;
+    node->silent = true;
     change_add(update, &(fabric_change){CHANGE_UNANSWERED, port, .node = node});
 }
 
@@ -81,7 +82,8 @@ static void learn_unknown_node(const mad_update *update, transaction *request)
     if (tries_lost(update->mad, request) < LOST_TRIES || port->peer ||
         port->reading.phys_state != PHYS_LINK_UP || port->silent_behind)
         return;
-    request->showed_silence = port->silent_behind = true;
+    request->silent_port = port;
+    port->silent_behind = true;
     change_add(update, &(fabric_change){CHANGE_UNANSWERED, .port = port});
 }
 
@@ -97,12 +99,13 @@ void learn_silence(const mad_update *update, transaction *request)
 
 void learn_answer(const mad_update *update, const transaction *request)
 {
-    if (request && request->showed_silence) {
-        if (request->node)
-            request->node->silent = false;
-        else
-            request->from->silent_behind = false;
-        change_add(update, &(fabric_change){CHANGE_ANSWERED, request->from, .node = request->node});
+    if (request && request->silent_node) {
+        request->silent_node->silent = false;
+        change_add(update, &(fabric_change){CHANGE_ANSWERED, .node = request->silent_node});
+    }
+    if (request && request->silent_port) {
+        request->silent_port->silent_behind = false;
+        change_add(update, &(fabric_change){CHANGE_ANSWERED, .port = request->silent_port});
     }
     update->subnet->answered = update->now;
     update->asker->answered = true;

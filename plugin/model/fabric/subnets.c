@@ -1,8 +1,8 @@
-/* Sorts MADs by the place, the program and the fabric that they belong to.
+/* Sorts MADs by the place where they were captured, and the subnet that they belong to.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "learn.h"
+#include "subnet_index.h"
 
 #include <string.h>
 
@@ -10,31 +10,6 @@
 #define SWEEP_TIME SECONDS(60)
 /* Fewer unanswered requests than this may well be just that. */
 #define ONE_WAY_REQUESTS 16
-#define TID_BLOCK_BITS 8
-/* The most that a requester's TID is expected to rise from one request to the next. */
-#define TID_STEP 4
-/* When two programs count through one range, the one that falls silent is taken to have finished
- * once the other has sent this many requests. */
-#define RIVAL_PATIENCE 64
-
-/* A wire frame does not name its program, but each program counts its TIDs upwards. Two may
- * count through the same range: every opensm starts at 0x1234. */
-typedef struct tid_range {
-    requester *current, *rival;
-    unsigned rival_credit; /* requests left before the rival counts as finished */
-    bool has_requests;
-    bool mixed;
-} tid_range;
-
-typedef struct subnet_index {
-    wmem_tree_t *hosts;
-    keymap *interfaces, *processes, *ranges, *roots;
-    keymap *swept; /* by host and process: the subnet that the process last swept */
-    uint32_t last_id;
-    map_key last_interface, last_block;
-    capture_point *last_point;
-    tid_range *last_range;
-} subnet_index;
 
 void subnets_init(fabric_model *fabric)
 {
@@ -47,11 +22,6 @@ void subnets_init(fabric_model *fabric)
                                       .ranges = keymap_new(scope),
                                       .roots = keymap_new(scope),
                                       .swept = keymap_new(scope)};
-}
-
-static bool same_key(const map_key *a, const map_key *b)
-{
-    return memcmp(a, b, sizeof *a) == 0;
 }
 
 static fabric_subnet *subnet_new(fabric_model *fabric)
@@ -100,15 +70,6 @@ static capture_point *host_capture_point(fabric_model *fabric, const mad_origin 
     return point;
 }
 
-/* A directed route seen beyond its first link started at another port than the capture's own.
- * The hops that it has already made tell such starting ports apart. */
-static uint64_t hops_made(const mad_summary *mad)
-{
-    uint64_t made = mad->header.hop_pointer.number;
-
-    return made > 1 && made <= mad->header.hop_count.number ? route_digest(mad, made) : 0;
-}
-
 static capture_point *wire_capture_point(fabric_model *fabric, const mad_origin *origin)
 {
     map_key key = {{origin->interface}};
@@ -141,110 +102,6 @@ capture_point *capture_point_beside(fabric_model *fabric, const mad_summary *mad
     if (mad->origin.medium != SEEN_ON_WIRE)
         return NULL;
     return keymap_get(fabric->subnets->interfaces, KEY(mad->origin.interface + (uint32_t)step));
-}
-
-static requester *requester_new(fabric_model *fabric, capture_point *point, const mad_summary *mad,
-                                tid_range *range)
-{
-    requester *asker = wmem_new(fabric->scope, requester);
-
-    *asker = (requester){.id = ++fabric->subnets->last_id,
-                         .point = point,
-                         .process = mad->origin.process,
-                         .range = range,
-                         .first_frame = mad->frame,
-                         .last_tid = (uint32_t)mad->header.tid.number - 1};
-    return asker;
-}
-
-static requester *process_requester(fabric_model *fabric, capture_point *point,
-                                    const mad_summary *mad)
-{
-    const map_key *key = KEY(point->id, mad->origin.process);
-    requester *asker = keymap_get(fabric->subnets->processes, key);
-
-    if (!asker) {
-        asker = requester_new(fabric, point, mad, NULL);
-        keymap_put(fabric->subnets->processes, key, asker);
-    }
-    return asker;
-}
-
-static tid_range *range_of(fabric_model *fabric, capture_point *point, const mad_summary *mad)
-{
-    uint64_t block = mad->header.tid.number >> TID_BLOCK_BITS;
-    uint64_t elsewhere = hops_made(mad);
-    map_key key = {{point->id, block, elsewhere}};
-
-    if (fabric->subnets->last_range && same_key(&key, &fabric->subnets->last_block))
-        return fabric->subnets->last_range;
-
-    tid_range *range = keymap_get(fabric->subnets->ranges, &key);
-    if (!range) {
-        range = keymap_get(fabric->subnets->ranges, KEY(point->id, block - 1, elsewhere));
-        if (!range) {
-            range = wmem_new0(fabric->scope, tid_range);
-            range->current = requester_new(fabric, point, mad, range);
-        }
-        keymap_put(fabric->subnets->ranges, &key, range);
-    }
-    fabric->subnets->last_block = key;
-    return fabric->subnets->last_range = range;
-}
-
-/* Wraps round, so that a TID already used is far away. */
-static uint32_t distance(const requester *asker, const mad_summary *mad)
-{
-    return (uint32_t)mad->header.tid.number - asker->last_tid - 1;
-}
-
-static bool asks_for_root(const mad_summary *mad)
-{
-    return mad->kind == ATTRIBUTE_NODE_INFO && mad->path && mad->header.hop_count.number == 0;
-}
-
-static requester *choose_in_range(fabric_model *fabric, tid_range *range, const mad_summary *mad)
-{
-    requester *current = range->current;
-    requester *rival = range->rival;
-
-    if (asks_for_root(mad) && distance(current, mad) > 0 &&
-        !(range->rival_credit && distance(rival, mad) == 0)) {
-        range->mixed |= range->rival_credit > 0;
-        range->rival = current;
-        return range->current = requester_new(fabric, current->point, mad, range);
-    }
-    if (!rival || rival->subnet == current->subnet)
-        return current;
-    if (distance(rival, mad) < MIN(distance(current, mad), TID_STEP)) {
-        range->rival_credit = RIVAL_PATIENCE;
-        return rival;
-    }
-    if (range->rival_credit) {
-        range->rival_credit--;
-        range->mixed |= distance(rival, mad) == distance(current, mad);
-    }
-    return current;
-}
-
-static requester *wire_requester(fabric_model *fabric, capture_point *point, const mad_summary *mad)
-{
-    tid_range *range = range_of(fabric, point, mad);
-
-    /* A stray response says nothing of where the count has got to. */
-    if (mad->role != ROLE_REQUEST && range->has_requests)
-        return range->current;
-    range->has_requests = mad->role == ROLE_REQUEST;
-
-    requester *asker = choose_in_range(fabric, range, mad);
-    asker->last_tid = (uint32_t)mad->header.tid.number;
-    asker->last_frame = mad->frame;
-    return asker;
-}
-
-requester *requester_of(fabric_model *fabric, capture_point *point, const mad_summary *mad)
-{
-    return point->host ? process_requester(fabric, point, mad) : wire_requester(fabric, point, mad);
 }
 
 static fabric_subnet *set_aside(fabric_model *fabric, requester *asker)
