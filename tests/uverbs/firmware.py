@@ -19,12 +19,13 @@ def kernel_header(name: str) -> str:
 
 @functools.cache
 def members(struct: str) -> dict[str, tuple[int, int]]:
-    """The first bit and the width of each member, as "qpc.mtu", and of the whole, as ""."""
+    """The first bit and the width of each member, as "qpc.mtu", and of the whole, as "".
+    Unions are left out: in these structures they come last."""
     header = kernel_header("linux/mlx5/mlx5_ifc.h")
     body = re.search(rf"struct mlx5_ifc_{struct}_bits {{(.*?)\n}};", header, re.S)[1]
     places, at = {}, 0
     for inner, name, counts in re.findall(
-        r"(?:u8|mlx5_ifc_(\w+)_bits)\s+(\w+)((?:\[\w*\])*);", body
+        r"(?:u8|struct\s+mlx5_ifc_(\w+)_bits)\s+(\w+)((?:\[\w*\])*);", body
     ):
         parts = members(inner) if inner else {"": (0, 1)}
         repeats = math.prod(int(count or "0", 0) for count in re.findall(r"\[(\w*)\]", counts))

@@ -6,8 +6,8 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_VERBS_CALL_H
-#define RDMASHARK_VERBS_CALL_H
+#ifndef RDMASHARK_CALL_SUMMARY_H
+#define RDMASHARK_CALL_SUMMARY_H
 
 #include "abi/verbs_abi.h"
 #include "base/fields.h"

@@ -2,8 +2,8 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_STATS_UVERBS_ATTRIBUTES_H
-#define RDMASHARK_STATS_UVERBS_ATTRIBUTES_H
+#ifndef RDMASHARK_UVERBS_ATTRIBUTES_H
+#define RDMASHARK_UVERBS_ATTRIBUTES_H
 
 #include "uverbs_reports.h"
 

@@ -122,12 +122,12 @@ static verb_tally *const *sorted_rows(const call_report *report)
     return wmem_array_get_raw(report->rows);
 }
 
-static void fill(void *state, const uverbs_roster *roster, report_page *page)
+static void fill(void *state, const uverbs_totals *totals, report_page *page)
 {
     const call_report *report = state;
     verb_tally *const *rows = sorted_rows(report);
 
-    report_line(page, "%s.", uverbs_roster_text(roster, report_scope(page)));
+    report_line(page, "%s.", uverbs_totals_text(totals, report_scope(page)));
     report_table(page, NULL, uverbs_call_columns);
     for (unsigned i = 0; i < wmem_array_get_count(report->rows); i++) {
         const verb_tally *row = rows[i];

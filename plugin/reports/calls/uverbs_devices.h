@@ -2,8 +2,8 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#ifndef RDMASHARK_STATS_UVERBS_DEVICES_H
-#define RDMASHARK_STATS_UVERBS_DEVICES_H
+#ifndef RDMASHARK_UVERBS_DEVICES_H
+#define RDMASHARK_UVERBS_DEVICES_H
 
 #include "uverbs_attributes.h"
 
@@ -34,6 +34,6 @@ typedef struct {
 
 wmem_list_frame_t *values_in_order(wmem_allocator_t *scope, wmem_tree_t *tree);
 const char *gid_type_name(wmem_allocator_t *scope, const verbs_gid *entry);
-void uverbs_devices_fill(void *state, const uverbs_roster *roster, report_page *page);
+void uverbs_devices_fill(void *state, const uverbs_totals *totals, report_page *page);
 
 #endif

@@ -246,7 +246,7 @@ static void fill_comparison(report_page *page, wmem_list_frame_t *adapters)
         report_line(page, "The adapters agree in all that the capture shows of them.");
 }
 
-void uverbs_devices_fill(void *state, const uverbs_roster *roster, report_page *page)
+void uverbs_devices_fill(void *state, const uverbs_totals *totals, report_page *page)
 {
     static const port_summary no_port;
     const device_report *report = state;
@@ -254,7 +254,7 @@ void uverbs_devices_fill(void *state, const uverbs_roster *roster, report_page *
     wmem_list_frame_t *adapters = values_in_order(scope, report->by_name);
 
     report_line(page, "%s, seen in %s.", text_count(scope, report->count, "adapter", "adapters"),
-                uverbs_roster_text(roster, scope));
+                uverbs_totals_text(totals, scope));
     report_table(page, NULL, uverbs_device_columns);
     FOR_EACH(adapter, device, adapters)
     {

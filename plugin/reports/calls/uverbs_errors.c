@@ -195,7 +195,7 @@ static void fill_not_judged(report_page *page, const verdict *whole)
                 wmem_strbuf_get_str(names));
 }
 
-static void fill(void *state, const uverbs_roster *roster, report_page *page)
+static void fill(void *state, const uverbs_totals *totals, report_page *page)
 {
     wmem_allocator_t *scope = report_scope(page);
     wmem_array_t *list = make_rows(state, scope);
@@ -210,12 +210,12 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
 
     const char *none = others ? "No call failed" : "No errors";
     report_line(page, "%s in %s.", total ? text_count(scope, total, "error", "errors") : none,
-                uverbs_roster_text(roster, scope));
+                uverbs_totals_text(totals, scope));
     report_table(page, NULL, uverbs_error_columns);
     for (unsigned i = 0; i < wmem_array_get_count(list); i++)
         fill_row(page, rows[i]);
     /* These are about the whole capture, which a filter cannot divide. */
-    if (others && uverbs_roster_is_filtered(roster))
+    if (others && uverbs_totals_is_filtered(totals))
         report_line(page, "The whole capture has %s beyond failed calls.",
                     text_count(scope, others, "finding", "findings"));
     else

@@ -201,7 +201,7 @@ static const char *leftovers_text(wmem_allocator_t *scope, const object_tally *r
     return wmem_strbuf_get_str(text);
 }
 
-static void fill(void *state, const uverbs_roster *roster, report_page *page)
+static void fill(void *state, const uverbs_totals *totals, report_page *page)
 {
     wmem_allocator_t *scope = report_scope(page);
     wmem_array_t *list = make_rows(state, scope);
@@ -213,9 +213,9 @@ static void fill(void *state, const uverbs_roster *roster, report_page *page)
         left += rows[i]->left.length;
     }
     report_line(page, "%s created in %s; %" PRIu64 " %s.",
-                text_count(scope, created, "object", "objects"), uverbs_roster_text(roster, scope),
+                text_count(scope, created, "object", "objects"), uverbs_totals_text(totals, scope),
                 left,
-                uverbs_roster_has_gaps(roster) ? "not seen to be destroyed" : "never destroyed");
+                uverbs_totals_has_gaps(totals) ? "not seen to be destroyed" : "never destroyed");
     report_table(page, NULL, uverbs_object_columns);
     for (unsigned i = 0; i < wmem_array_get_count(list); i++) {
         const object_tally *row = rows[i];

@@ -28,7 +28,7 @@ typedef struct {
     uint64_t calls, lost;
 } host_tally;
 
-struct uverbs_roster {
+struct uverbs_totals {
     wmem_allocator_t *scope;
     wmem_tree_t *hosts; /* by name */
     keymap *origins;
@@ -50,22 +50,22 @@ void uverbs_keep_call(wmem_array_t *kept, const uverbs_origin *origin, uint32_t 
     wmem_array_append(kept, &(kept_call){origin, frame_number}, 1);
 }
 
-bool uverbs_roster_is_filtered(const uverbs_roster *roster)
+bool uverbs_totals_is_filtered(const uverbs_totals *totals)
 {
-    return roster->filtered;
+    return totals->filtered;
 }
 
-const char *uverbs_roster_text(const uverbs_roster *roster, wmem_allocator_t *scope)
+const char *uverbs_totals_text(const uverbs_totals *totals, wmem_allocator_t *scope)
 {
     return wmem_strdup_printf(scope, "%s by %s on %s",
-                              text_count(scope, roster->calls, "call", "calls"),
-                              text_count(scope, roster->process_count, "process", "processes"),
-                              text_count(scope, roster->host_count, "host", "hosts"));
+                              text_count(scope, totals->calls, "call", "calls"),
+                              text_count(scope, totals->process_count, "process", "processes"),
+                              text_count(scope, totals->host_count, "host", "hosts"));
 }
 
-bool uverbs_roster_has_gaps(const uverbs_roster *roster)
+bool uverbs_totals_has_gaps(const uverbs_totals *totals)
 {
-    return roster->lost || roster->incomplete || roster->recorder_filtered;
+    return totals->lost || totals->incomplete || totals->recorder_filtered;
 }
 
 int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b)
@@ -77,74 +77,74 @@ int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b)
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
-static uverbs_roster *roster_new(wmem_allocator_t *scope, bool filtered, unsigned first,
+static uverbs_totals *totals_new(wmem_allocator_t *scope, bool filtered, unsigned first,
                                  unsigned count)
 {
-    uverbs_roster *roster = wmem_new(scope, uverbs_roster);
+    uverbs_totals *totals = wmem_new(scope, uverbs_totals);
 
-    *roster = (uverbs_roster){scope,
+    *totals = (uverbs_totals){scope,
                               wmem_tree_new(scope),
                               keymap_new(scope),
                               .filtered = filtered,
                               .parts = &all_parts[first],
                               .part_count = count};
     for (unsigned i = 0; i < count; i++)
-        roster->states[i] = roster->parts[i]->create(scope);
-    return roster;
+        totals->states[i] = totals->parts[i]->create(scope);
+    return totals;
 }
 
-static host_tally *host_of(uverbs_roster *roster, const char *name)
+static host_tally *host_of(uverbs_totals *totals, const char *name)
 {
-    host_tally *host = wmem_tree_lookup_string(roster->hosts, name, 0);
+    host_tally *host = wmem_tree_lookup_string(totals->hosts, name, 0);
 
     if (!host) {
-        host = wmem_new(roster->scope, host_tally);
-        *host = (host_tally){.name = wmem_strdup(roster->scope, name)};
-        wmem_tree_insert_string(roster->hosts, name, host, 0);
+        host = wmem_new(totals->scope, host_tally);
+        *host = (host_tally){.name = wmem_strdup(totals->scope, name)};
+        wmem_tree_insert_string(totals->hosts, name, host, 0);
     }
     return host;
 }
 
-static const uverbs_origin *origin_of(uverbs_roster *roster, const host_tally *host,
+static const uverbs_origin *origin_of(uverbs_totals *totals, const host_tally *host,
                                       const verbs_process *process)
 {
-    uverbs_origin *origin = keymap_get(roster->origins, KEY(process->number));
+    uverbs_origin *origin = keymap_get(totals->origins, KEY(process->number));
 
     if (!origin) {
-        origin = wmem_new(roster->scope, uverbs_origin);
+        origin = wmem_new(totals->scope, uverbs_origin);
         *origin = (uverbs_origin){
             .host = host->name,
-            .program = wmem_strdup(roster->scope, process->program),
-            .label = wmem_strdup_printf(roster->scope, "%s[%u]", process->program, process->pid),
+            .program = wmem_strdup(totals->scope, process->program),
+            .label = wmem_strdup_printf(totals->scope, "%s[%u]", process->program, process->pid),
             .pid = process->pid,
             .id = process->id,
-            .number = ++roster->process_count,
+            .number = ++totals->process_count,
         };
-        keymap_put(roster->origins, KEY(process->number), origin);
+        keymap_put(totals->origins, KEY(process->number), origin);
     }
     return origin;
 }
 
 static void packet(void *state, const packet_info *pinfo, const void *data)
 {
-    uverbs_roster *roster = state;
+    uverbs_totals *totals = state;
     const verbs_tapped *tapped = data;
     const verbs_call *call = &tapped->call;
-    host_tally *host = host_of(roster, call->host ? call->host : "");
+    host_tally *host = host_of(totals, call->host ? call->host : "");
 
     if (tapped->frame->outcome == OUTCOME_LOST) {
         host->lost += (uint64_t)call->result;
-        roster->lost += (uint64_t)call->result;
+        totals->lost += (uint64_t)call->result;
         return;
     }
 
-    const uverbs_origin *origin = origin_of(roster, host, tapped->frame->process);
-    roster->host_count += host->calls++ == 0;
-    roster->calls += !tapped->frame->started_in;
-    roster->incomplete += call->incomplete;
-    roster->recorder_filtered |= call->filtered;
-    for (unsigned i = 0; i < roster->part_count; i++)
-        roster->parts[i]->packet(roster->states[i], origin, pinfo->num, tapped);
+    const uverbs_origin *origin = origin_of(totals, host, tapped->frame->process);
+    totals->host_count += host->calls++ == 0;
+    totals->calls += !tapped->frame->started_in;
+    totals->incomplete += call->incomplete;
+    totals->recorder_filtered |= call->filtered;
+    for (unsigned i = 0; i < totals->part_count; i++)
+        totals->parts[i]->packet(totals->states[i], origin, pinfo->num, tapped);
 }
 
 static epan_bool note_losses(const void *key _U_, void *value, void *page)
@@ -159,20 +159,20 @@ static epan_bool note_losses(const void *key _U_, void *value, void *page)
 
 static void fill(void *state, report_page *page)
 {
-    const uverbs_roster *roster = state;
+    const uverbs_totals *totals = state;
 
     /* The file has been closed. */
     if (!file_analysis.frames)
         return;
-    for (unsigned i = 0; roster->process_count && i < roster->part_count; i++)
-        roster->parts[i]->fill(roster->states[i], roster, page);
-    if (!roster->process_count)
+    for (unsigned i = 0; totals->process_count && i < totals->part_count; i++)
+        totals->parts[i]->fill(totals->states[i], totals, page);
+    if (!totals->process_count)
         report_line(page, "No uverbs calls. Record some with: rdmadump -w FILE -- COMMAND");
-    wmem_tree_foreach(roster->hosts, note_losses, page);
-    if (roster->incomplete)
+    wmem_tree_foreach(totals->hosts, note_losses, page);
+    if (totals->incomplete)
         report_line(page, "Cut short or malformed: %s.",
-                    text_count(report_scope(page), roster->incomplete, "record", "records"));
-    if (roster->recorder_filtered)
+                    text_count(report_scope(page), totals->incomplete, "record", "records"));
+    if (totals->recorder_filtered)
         report_line(page, "The recorder was told to leave out some calls.");
 }
 
@@ -219,19 +219,19 @@ static epan_bool dump_host(const void *key _U_, void *value, void *json)
 
 static void print_json(void *state, FILE *out)
 {
-    const uverbs_roster *roster = state;
+    const uverbs_totals *totals = state;
     wmem_allocator_t *scratch = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK);
     json_dumper json = {.output_file = out, .flags = JSON_DUMPER_FLAGS_PRETTY_PRINT};
 
     json_dumper_begin_object(&json);
     json_dumper_set_member_name(&json, "complete");
-    json_dumper_value_anyf(&json, "%s", uverbs_roster_has_gaps(roster) ? "false" : "true");
+    json_dumper_value_anyf(&json, "%s", uverbs_totals_has_gaps(totals) ? "false" : "true");
     uverbs_json_begin_array(&json, "hosts");
-    wmem_tree_foreach(roster->hosts, dump_host, &json);
+    wmem_tree_foreach(totals->hosts, dump_host, &json);
     json_dumper_end_array(&json);
-    for (unsigned i = 0; i < roster->part_count; i++) {
-        uverbs_json_begin_array(&json, roster->parts[i]->json_key);
-        roster->parts[i]->dump(roster->states[i], scratch, &json);
+    for (unsigned i = 0; i < totals->part_count; i++) {
+        uverbs_json_begin_array(&json, totals->parts[i]->json_key);
+        totals->parts[i]->dump(totals->states[i], scratch, &json);
         json_dumper_end_array(&json);
     }
     json_dumper_end_object(&json);
@@ -241,27 +241,27 @@ static void print_json(void *state, FILE *out)
 
 static void *create_devices(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, filtered, DEVICES, 1);
+    return totals_new(scope, filtered, DEVICES, 1);
 }
 
 static void *create_calls(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, filtered, CALLS, ERRORS - CALLS);
+    return totals_new(scope, filtered, CALLS, ERRORS - CALLS);
 }
 
 static void *create_errors(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, filtered, ERRORS, 1);
+    return totals_new(scope, filtered, ERRORS, 1);
 }
 
 static void *create_objects(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, filtered, OBJECTS, PART_COUNT - OBJECTS);
+    return totals_new(scope, filtered, OBJECTS, PART_COUNT - OBJECTS);
 }
 
 static void *create_json(wmem_allocator_t *scope, bool filtered)
 {
-    return roster_new(scope, filtered, 0, PART_COUNT);
+    return totals_new(scope, filtered, 0, PART_COUNT);
 }
 
 void uverbs_reports_register(void)

@@ -36,14 +36,14 @@ typedef struct {
 } uverbs_origin;
 
 /* What every report knows of the frames that it was given. */
-typedef struct uverbs_roster uverbs_roster;
+typedef struct uverbs_totals uverbs_totals;
 
 typedef struct {
     const char *json_key;
     void *(*create)(wmem_allocator_t *scope);
     void (*packet)(void *state, const uverbs_origin *origin, uint32_t frame_number,
                    const verbs_tapped *tapped);
-    void (*fill)(void *state, const uverbs_roster *roster, report_page *page);
+    void (*fill)(void *state, const uverbs_totals *totals, report_page *page);
     void (*dump)(void *state, wmem_allocator_t *scratch, json_dumper *json); /* array elements */
 } uverbs_part;
 
@@ -55,11 +55,11 @@ extern const report_column uverbs_device_columns[], uverbs_call_columns[], uverb
 void uverbs_reports_register(void);
 
 /* "212 calls by 2 processes on 1 host". */
-const char *uverbs_roster_text(const uverbs_roster *roster, wmem_allocator_t *scope);
+const char *uverbs_totals_text(const uverbs_totals *totals, wmem_allocator_t *scope);
 /* Whether the capture may lack calls, from a filter or from lost records. */
-bool uverbs_roster_has_gaps(const uverbs_roster *roster);
+bool uverbs_totals_has_gaps(const uverbs_totals *totals);
 /* Whether the report was given a display filter. */
-bool uverbs_roster_is_filtered(const uverbs_roster *roster);
+bool uverbs_totals_is_filtered(const uverbs_totals *totals);
 /* Orders by host, then process. */
 int uverbs_compare_origins(const uverbs_origin *a, const uverbs_origin *b);
 

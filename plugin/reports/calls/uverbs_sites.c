@@ -70,7 +70,7 @@ static wmem_array_t *make_groups(wmem_array_t *kept, grouping by, wmem_allocator
 {
     const kept_call *calls = wmem_array_get_raw(kept);
     wmem_array_t *groups = wmem_array_new(scope, sizeof(call_group));
-    keymap *places = keymap_new(scope); /* a group's number: one more than its index */
+    keymap *indexes = keymap_new(scope); /* a group's number: one more than its index */
 
     for (unsigned i = 0; i < wmem_array_get_count(kept); i++) {
         const verbs_frame *frame = call_in_frame(file_analysis.objects, calls[i].frame_number);
@@ -79,16 +79,16 @@ static wmem_array_t *make_groups(wmem_array_t *kept, grouping by, wmem_allocator
         if (!group_number(by, frame, &number))
             continue;
 
-        unsigned place = GPOINTER_TO_UINT(keymap_get(places, KEY(number)));
-        if (!place) {
+        unsigned index = GPOINTER_TO_UINT(keymap_get(indexes, KEY(number)));
+        if (!index) {
             call_group group = {calls[i].origin, frame->site,
                                 frame->buffer ? frame->buffer->start : 0,
                                 .first_in = calls[i].frame_number};
             wmem_array_append_one(groups, group);
-            place = wmem_array_get_count(groups);
-            keymap_put(places, KEY(number), GUINT_TO_POINTER(place));
+            index = wmem_array_get_count(groups);
+            keymap_put(indexes, KEY(number), GUINT_TO_POINTER(index));
         }
-        call_group *group = wmem_array_index(groups, place - 1);
+        call_group *group = wmem_array_index(groups, index - 1);
         group->count++;
         group->nanoseconds += frame->duration;
     }
@@ -164,20 +164,20 @@ static void dump_groups(wmem_array_t *kept, grouping by, wmem_allocator_t *scrat
     }
 }
 
-static void fill_sites(void *state, const uverbs_roster *roster _U_, report_page *page)
+static void fill_sites(void *state, const uverbs_totals *totals _U_, report_page *page)
 {
     fill_groups(state, BY_TIME, "By call site and size", page);
 }
 
-static void fill_buffers(void *state, const uverbs_roster *roster _U_, report_page *page)
+static void fill_buffers(void *state, const uverbs_totals *totals _U_, report_page *page)
 {
     fill_groups(state, BY_BUFFER, "Buffers that were registered more than once", page);
 }
 
-static void fill_leaks(void *state, const uverbs_roster *roster, report_page *page)
+static void fill_leaks(void *state, const uverbs_totals *totals, report_page *page)
 {
     fill_groups(state, BY_LEAK,
-                uverbs_roster_has_gaps(roster) ? "Not seen to be destroyed, by call site and size"
+                uverbs_totals_has_gaps(totals) ? "Not seen to be destroyed, by call site and size"
                                                : "Never destroyed, by call site and size",
                 page);
 }
