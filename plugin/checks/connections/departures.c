@@ -26,6 +26,7 @@ typedef struct member {
     /* Of a leader: who went first, and how many others may have gone before that one. */
     struct member *first, *rival;
     unsigned rivals;
+    const recorded_qp *any_missed;
     finding *finding;
 } member;
 
@@ -157,6 +158,8 @@ static void find_first_to_go(const tracer *t)
             one->went_in = state->exit_in;
         if (!one->went_in)
             continue;
+        if (!job->any_missed)
+            job->any_missed = one->missed;
 
         time_gap gap = job->first ? gap_between(t->in, one, job->first) : (time_gap){.shown = 1};
         if ((gap.bounded ? gap.least / 2 + gap.most / 2 : gap.shown) > 0)
@@ -179,6 +182,7 @@ static const char *say_going(const inquiry *in, const recorded_qp *qp, uint32_t 
         [ENDED_RESET] = "reset its QP",
         [ENDED_MOVED_TO_ERROR] = "moved its QP to the error state",
         [ENDED_DISCONNECTED] = "disconnected",
+        [ENDED_UNCONNECTED] = "failed to connect",
         [ENDED_DEVICE_CLOSED] = "closed its adapter",
     };
     const process_state *state = qp_process_state(in->model, qp);
@@ -197,9 +201,10 @@ static const char *say_departure(const inquiry *in, const recorded_qp *qp)
     time_gap gap = gap_to_symptom(in, peer, frame, qp);
     bool by_call = qp_ending_of(in->model, peer).in == frame;
 
-    return say(in, "its peer had gone: %s %s %s%s before%s%s", say_process(in, "peer", peer),
-               say_going(in, peer, frame), gap.least < gap.most ? "at least " : "",
-               say_duration(in, "seconds_before", gap.least),
+    return say(in, "its peer had gone %s%s before: %s %s%s%s",
+               gap.least < gap.most ? "at least " : "",
+               say_duration(in, "seconds_before", gap.least), say_process(in, "peer", peer),
+               say_going(in, peer, frame),
                by_call && state && process_failed(state)
                    ? say(in, ", and later %s", say_going(in, peer, state->exit_in))
                    : "",
@@ -210,13 +215,7 @@ static finding *raise_departure(const tracer *t, member *job)
 {
     const inquiry *in = t->in;
     const member *first = job->first;
-    const recorded_qp *missed = first->missed;
-
-    for (unsigned i = 0; !missed; i++) {
-        member *one = t->members->pdata[i];
-        missed = job_of(one) == job ? one->missed : NULL;
-    }
-
+    const recorded_qp *missed = first->missed ? first->missed : job->any_missed;
     const recorded_qp *qp = peer_of(in, missed);
     const char *opening = say(in, "%s because %s.", say_symptom(in, qp), say_departure(in, qp));
     finding *found =
@@ -234,7 +233,7 @@ static finding *raise_departure(const tracer *t, member *job)
             say_process(in, "rival", job->rival->any_qp),
             job->rivals > 1 ? say(in, ", or one of " V_MORE_RIVALS " more", job->rivals - 1) : "");
     found->count = 0;
-    found->stream = KNOWN(pairing_stream(in->pairing, qp->end));
+    found->stream = KNOWN(pairing_stream(in->pairing, pairing_end(in->pairing, qp)));
     add_qp_place(in, found, first->missed ? missed : first->any_qp,
                  first->missed ? qp_ending_of(in->model, missed).caller : NULL);
     return found;

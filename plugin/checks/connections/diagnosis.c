@@ -49,7 +49,7 @@ const char *say_access(const inquiry *in, uint32_t flags)
 
     for (const field_flag *flag = verbs_access_flags; flag->name; flag++) {
         if (flags >> flag->bit & 1)
-            text = text ? say(in, "%s and %s", text, flag->name) : flag->name;
+            text = text ? say(in, "%s|%s", text, flag->name) : flag->name;
     }
     return text ? text : "nothing";
 }
@@ -102,6 +102,8 @@ const char *say_symptom(const inquiry *in, const recorded_qp *qp)
     if (!effect)
         effect = say(in, "failed with status " V_STATUS " (%s)", trouble->status,
                      val_to_str_const(trouble->status, verbs_completion_status_names, "unknown"));
+    if (qp->qpn == QPN_UNKNOWN)
+        return say(in, "%s, on a QP that its CQ does not name, %s", request_words(trouble), effect);
     return say(in, "%s on QP " V_QPN " %s", request_words(trouble), qp->qpn, effect);
 }
 
@@ -133,7 +135,7 @@ void add_qp_place(const inquiry *in, finding *found, const recorded_qp *qp, cons
                            .device = qp->device->name,
                            .program = qp->process->program,
                            .pid = qp->process->pid,
-                           .qpn = KNOWN(qp->qpn),
+                           .qpn = {qp->qpn, qp->qpn != QPN_UNKNOWN},
                            .lid = qp->own.lid,
                            .caller = caller};
 

@@ -88,10 +88,10 @@ static inline uint64_t kind_bit(finding_kind kind)
 const char *say(const inquiry *in, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* "; set at app.c:88" with the verb "set", or "" when the caller is not known. */
 const char *say_where(const inquiry *in, const char *verb, const char *caller);
-/* "0.64 ms", kept in seconds under `name`. */
+/* "655 ms", kept in seconds under `name`. */
 const char *say_duration(const inquiry *in, const char *name, int64_t nanoseconds);
 const char *say_address(const inquiry *in, const char *name, const end_address *where);
-/* "REMOTE_WRITE and REMOTE_READ" */
+/* "REMOTE_WRITE|REMOTE_READ" */
 const char *say_access(const inquiry *in, uint32_t flags);
 /* "rank 7 (app[4021] on node3)"; the values' names start with `role`. */
 const char *say_process(const inquiry *in, const char *role, const recorded_qp *qp);

@@ -86,19 +86,15 @@ static void take_values(finding *into, const finding *from)
     }
 }
 
-/* The packets say more than the calls do of how requests were lost, or made to wait. */
-static void add_to_wire(const inquiry *in, finding *wire, const recorded_qp *qp)
+/* The packets say more than the calls do of how requests went unanswered. */
+static void add_to_wire(const inquiry *in, finding *wire, const recorded_qp *qp, bool first)
 {
     finding *own = notes_on(in, qp)->finding;
 
-    if (own->kind == FINDING_RECEIVER_NOT_READY) {
-        finding_append(wire, " %s", own->text);
-        take_values(wire, own);
-    } else if (qp->failure) {
+    if (first && qp->failure)
         finding_append(wire, " %s.", say_symptom(in, qp));
-    }
     /* The calls name the same two QPs, with their processes. */
-    if (wire->stream.known)
+    if (first && wire->stream.known)
         wire->places = wmem_array_new(in->result->scope, sizeof(finding_place));
     finding_absorb(wire, own);
 }
@@ -106,7 +102,7 @@ static void add_to_wire(const inquiry *in, finding *wire, const recorded_qp *qp)
 static void merge_wire_finding(const inquiry *in, finding *wire)
 {
     const recorded_qp *first = NULL;
-    uint64_t explained = 0;
+    uint64_t explained = 0, added = 0;
 
     for (unsigned place = 0; place < wmem_array_get_count(wire->places); place++) {
         const recorded_qp *qp = sender_at(in, wire, place);
@@ -114,12 +110,11 @@ static void merge_wire_finding(const inquiry *in, finding *wire)
 
         if (!notes || !notes->finding || !leads_to(wire->kind, notes->trouble.status))
             continue;
-        if (notes->finding->kind != FINDING_NO_ANSWER &&
-            notes->finding->kind != FINDING_RECEIVER_NOT_READY) {
+        if (notes->finding->kind != FINDING_NO_ANSWER) {
             first = first ? first : qp;
             explained++;
         } else if (!notes->finding->withdrawn) {
-            add_to_wire(in, wire, qp);
+            add_to_wire(in, wire, qp, added++ == 0);
         }
     }
     if (!first)
@@ -131,7 +126,7 @@ static void merge_wire_finding(const inquiry *in, finding *wire)
         cause->kind != FINDING_PORT_DOWN)
         return;
     take_values(cause, wire);
-    if (explained == wire->count)
+    if (explained == wire->count || wire->stream.known)
         wire->places = wmem_array_new(in->result->scope, sizeof(finding_place));
     finding_absorb(cause, wire);
 }

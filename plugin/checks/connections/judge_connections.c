@@ -88,8 +88,9 @@ static void judge_other_failure(const inquiry *in, const recorded_qp *qp)
 static void judge_error_state(const inquiry *in, const recorded_qp *qp)
 {
     const recorded_qp *peer = peer_of(in, qp);
-    bool ended_by_state =
-        qp->ending.how == ENDED_MOVED_TO_ERROR || qp->ending.how == ENDED_DISCONNECTED;
+    bool ended_by_state = qp->ending.how == ENDED_MOVED_TO_ERROR ||
+                          qp->ending.how == ENDED_DISCONNECTED ||
+                          qp->ending.how == ENDED_UNCONNECTED;
     bool flushed = qp->flushed_in && !ended_by_state && recorded_whole(in, qp, qp->first_in);
     uint32_t seen_in = qp->seen_in_error_in ? qp->seen_in_error_in : flushed ? qp->flushed_in : 0;
 
@@ -155,7 +156,9 @@ static void state_coverage(const inquiry *in)
         alone += !peer && qp->rtr_in;
         listed += peer && qp->listed;
         watched += qp->watched;
-        unwatched += !qp->watched && qp->state.value != QPS_RESET && qp_transport(qp);
+        /* The verdict on calls speaks of those that were made with DEVX. */
+        unwatched +=
+            !qp->watched && !qp->by_devx && qp->state.value != QPS_RESET && qp_transport(qp);
     }
     if (paired)
         verdict_judged(in->result, TOPIC_CONNECTIONS);

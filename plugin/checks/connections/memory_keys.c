@@ -84,7 +84,7 @@ static bool knows_all_keys(const access_attempt *attempt)
     const verbs_object *pd = attempt->owner->pd;
 
     return pd && recorded_whole(attempt->in, attempt->owner, pd->created_in) &&
-           !regions_of_pd(attempt->in->model->regions, pd)->other_keys;
+           regions_are_all_known(attempt->in->model->regions, pd);
 }
 
 static bool blame_unknown_key(const access_attempt *attempt, uint32_t key, const char *named)

@@ -65,14 +65,14 @@ static const char *say_candidates(const inquiry *in, const recorded_qp *qp, cons
                 qp->timeout.value, qp->retry_cnt.value,
                 say_duration(in, "seconds_waited", retry_time(qp)));
     if (!peer && qp->dest_qpn.in && address_is_known(&qp->destination))
-        text =
-            say(in,
-                "%sIts peer, QP " V_DEST_QP_NUM " at %s, is not in the capture: it may have gone, "
-                                                "not have been ready, or have other attributes. ",
-                text, qp->dest_qpn.value, say_address(in, "destination", &qp->destination));
-    else if (!peer)
+        text = say(in,
+                   "%sIts peer, QP " V_DEST_QP_NUM
+                   " at %s, is not in the capture: it may have gone or not been ready, or its "
+                   "attributes may not fit. ",
+                   text, qp->dest_qpn.value, say_address(in, "destination", &qp->destination));
+    else if (!peer && qp->qpn != QPN_UNKNOWN)
         text = say(in, "%sIts peer is not in the capture. ", text);
-    else if (!qp->listed && !peer->listed)
+    else if (peer && !qp->listed && !peer->listed)
         text = say(in, "%sThe two ends' attributes fit together. ", text);
     if (doubt)
         text = say(in, "%s%s ", text, doubt);
@@ -107,12 +107,15 @@ finding *record_no_answer(const inquiry *in, const recorded_qp *qp, const char *
     const map_key *shared = is_far ? &far : &near;
 
     cause = (diagnosis){
-        FINDING_NO_ANSWER, .candidates = say_candidates(in, qp, doubt),
+        FINDING_NO_ANSWER,
         .advice = !peer                 ? NULL
                   : qp->destination.lid ? "Judge the fabric with rdmashark --sweep."
                                         : "Try the path with ping -M do and a full-sized packet, "
                                           "and read the switches' counters of drops and pauses.",
         .variant = say(in, "%" PRIu64 " %" PRIu64, shared->words[0], shared->words[1])};
+    if (!finding_for(in, &cause))
+        cause.candidates = say_candidates(in, qp, doubt);
+
     finding *found = record_diagnosis(in, qp, &cause, true);
     if (found->count == 1 && order && (!is_far || peer || address_is_known(&qp->destination)))
         finding_append(found,

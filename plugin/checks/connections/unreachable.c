@@ -177,7 +177,8 @@ static bool on_one_network(const recorded_qp *qp)
 {
     unsigned bits = qp->prefix_length.value + (address_is_ipv4(&qp->own) ? IPV4_PREFIX_BITS : 0);
 
-    for (unsigned bit = 0; bit < MIN(bits, 8 * END_GID_LENGTH); bit++) {
+    /* An address that is a network by itself is meant to be routed. */
+    for (unsigned bit = 0; bits < 8 * END_GID_LENGTH && bit < bits; bit++) {
         if ((qp->own.gid[bit / 8] ^ qp->destination.gid[bit / 8]) & 0x80 >> bit % 8)
             return false;
     }

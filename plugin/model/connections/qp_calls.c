@@ -29,6 +29,7 @@ qp_model *qp_model_new(connection_model *connections)
                         .qps = wmem_array_new(scope, sizeof(recorded_qp *)),
                         .by_number = keymap_new(scope),
                         .by_object = keymap_new(scope),
+                        .by_cq = keymap_new(scope),
                         .waiting = keymap_new(scope),
                         .cm_ids = keymap_new(scope),
                         .proposing = keymap_new(scope),
@@ -68,12 +69,21 @@ static recorded_qp *create_qp(qp_model *model, const verbs_step *step, const ver
         qps_add(model, step->frame->process, object->context->device, object->qpn.value, step->now);
 
     qp->context = object->context;
-    qp->pd = verbs_object_of(step->frame, VERBS_PD);
+    qp->by_devx = object->by_devx;
+    /* DEVX names a PD by the firmware's number, and not by its handle. */
+    qp->pd = qp->by_devx ? NULL : verbs_object_of(step->frame, VERBS_PD);
     qp->created_in = step->now;
     qp->type = object->qp_type;
     qp->state = object->qp_state;
-    qp->watched = step->call->library.watches_completions;
+    qp->watched = step->call->library.watches_completions && !qp->by_devx;
     keymap_put(model->by_object, KEY(object->life), qp);
+    for (unsigned i = 0; i < step->frame->object_count; i++) {
+        verbs_object *cq = step->frame->objects[i];
+
+        if (cq->type == VERBS_CQ)
+            keymap_put(model->by_cq, KEY(cq->life),
+                       keymap_get(model->by_cq, KEY(cq->life)) ? cq : (void *)object);
+    }
     return qp;
 }
 
@@ -170,6 +180,9 @@ static void learn_cm(qp_model *model, const verbs_step *step, cm_id *id, recorde
         return;
     if (call->verb == VERB_CM_DISCONNECT || VALUE_IS(call->cm.event, CM_DISCONNECTED))
         qps_end(model, id->qp, ENDED_DISCONNECTED, call->caller, step->now);
+    if (VALUE_IS(call->cm.event, CM_REJECTED) || VALUE_IS(call->cm.event, CM_UNREACHABLE) ||
+        VALUE_IS(call->cm.event, CM_CONNECT_ERROR))
+        qps_end(model, id->qp, ENDED_UNCONNECTED, call->caller, step->now);
     if (VALUE_IS(call->cm.event, CM_ESTABLISHED) && !id->qp->rts_in && id->qp->moved_by_kernel)
         id->qp->state = (verbs_fact){QPS_RTS, step->now};
 }
@@ -213,7 +226,7 @@ void qps_learn(qp_model *model, const verbs_step *step)
             learn_cm(model, step, id, qp);
         if (id && call->verb == VERB_CM_INIT_QP_ATTR)
             keymap_put(model->proposing, KEY(frame->process->number, call->tid), id);
-        if (call->verb == VERB_CLOSE && frame->context->owner == frame->process)
+        if (frame->closes)
             keymap_put(model->closed, KEY(frame->context->number), GUINT_TO_POINTER(step->now));
         if (VALUE_IS(call->async_event, EVENT_PORT_ERR))
             wmem_array_append(model->port_errors,

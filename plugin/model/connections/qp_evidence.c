@@ -51,12 +51,24 @@ static work_request keep_request(wmem_allocator_t *scope, const verbs_work_reque
     return kept;
 }
 
+/* An extended CQ gives a QP's number only if the program asked for that. */
+static uint32_t completed_qpn(const qp_model *model, const verbs_step *step)
+{
+    const field_value *given = &step->call->library.completion.qp_num;
+    const verbs_object *cq = verbs_object_of(step->frame, VERBS_CQ);
+    const verbs_object *only = cq ? keymap_get(model->by_cq, KEY(cq->life)) : NULL;
+
+    if (given->seen)
+        return (uint32_t)given->number;
+    return only && only != cq ? only->qpn.value : QPN_UNKNOWN;
+}
+
 recorded_qp *qps_complete(qp_model *model, const verbs_step *step)
 {
     const verbs_library *library = &step->call->library;
     const verbs_completion *completion = &library->completion;
     const verbs_context *context = step->frame->context;
-    uint32_t qpn = (uint32_t)completion->qp_num.number;
+    uint32_t qpn = completed_qpn(model, step);
     recorded_qp *qp = qps_find(model, context->device, qpn);
 
     if (!qp || (qp->context != context && qp->process->pid != step->frame->process->pid))

@@ -116,7 +116,7 @@ static void take_address(const qp_model *model, recorded_qp *qp, const verbs_add
         take(&qp->sgid_index, &to->sgid_index, now);
         qp->gid_type = source.type;
         qp->prefix_length = source.prefix_length;
-        if (source.in && !address_is_known(&qp->own))
+        if (source.in)
             qp->own = source.address;
     }
 }
@@ -150,6 +150,7 @@ static recorded_qp *reset(qp_model *model, recorded_qp *qp, const char *caller, 
         qp->context = before->context;
         qp->pd = before->pd;
         qp->type = before->type;
+        qp->by_devx = before->by_devx;
         qp->watched = before->watched;
         qp->created_in = before->created_in;
     }

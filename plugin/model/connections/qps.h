@@ -46,6 +46,7 @@ typedef enum {
     ENDED_RESET,
     ENDED_MOVED_TO_ERROR, /* by its program */
     ENDED_DISCONNECTED,   /* through rdma_cm, by either end */
+    ENDED_UNCONNECTED,    /* rdma_cm's request was rejected, or failed */
     ENDED_DEVICE_CLOSED,
 } qp_ending_kind;
 
@@ -63,7 +64,8 @@ typedef struct recorded_qp {
     const verbs_context *context; /* NULL for a QP that no call made */
     const verbs_object *pd;
     const struct recorded_qp *earlier; /* the one before it with its number on its adapter */
-    uint32_t qpn, first_in;
+    uint32_t qpn; /* QPN_UNKNOWN for one that only a completion without a number shows */
+    uint32_t first_in;
     uint32_t created_in; /* before any reset */
     verbs_fact state;    /* the last that it was given before it was ended */
     verbs_fact type, port, pkey_index, access;
@@ -76,8 +78,9 @@ typedef struct recorded_qp {
 
     uint32_t rtr_in, rts_in;
     const char *init_caller, *rtr_caller, *rts_caller;
-    bool listed;          /* only a snapshot shows it, so nothing is known of its past */
-    bool watched;         /* the recorder would have seen its completions fail */
+    bool listed;  /* only a snapshot shows it, so nothing is known of its past */
+    bool watched; /* the recorder would have seen its completions fail */
+    bool by_devx;
     bool by_rdma_cm;      /* the kernel chose its attributes */
     bool moved_by_kernel; /* as under iWARP, so calls do not show its states */
 
@@ -103,11 +106,12 @@ typedef struct qp_model {
     host_model *hosts;
     const host_state_model *states;
     wmem_allocator_t *scope;
-    wmem_array_t *qps;         /* of recorded_qp * */
-    keymap *by_number;         /* device, QP number: the latest */
-    keymap *by_object;         /* the life of a verbs_object: the latest */
-    keymap *waiting;           /* QPs whose peers have not come yet */
-    keymap *cm_ids;            /* the life of a verbs_object */
+    wmem_array_t *qps; /* of recorded_qp * */
+    keymap *by_number; /* device, QP number: the latest */
+    keymap *by_object; /* the life of a verbs_object: the latest */
+    keymap *by_cq;   /* the life of a CQ: its one QP's object, or the CQ itself when it has more */
+    keymap *waiting; /* QPs whose peers have not come yet */
+    keymap *cm_ids;  /* the life of a verbs_object */
     keymap *proposing;         /* process, thread: the ID whose attributes it asked for last */
     keymap *by_sockets;        /* the addresses and ports of an rdma_cm connection */
     keymap *closed;            /* context: the frame that closed it */
@@ -136,8 +140,9 @@ void qps_link_frame(qp_model *model, uint32_t frame, const recorded_qp *qp);
 recorded_qp *qps_find(const qp_model *model, const verbs_device *device, uint32_t qpn);
 recorded_qp *qps_add(qp_model *model, const verbs_process *process, const verbs_device *device,
                      uint32_t qpn, uint32_t now);
-/* Reads the call's `qp`, `address`, `port_num` and `caller`. Unless `qp->own` is set, it comes
- * from the port's LID or GID table. Returns the QP as it goes on, which a reset makes anew. */
+/* Reads the call's `qp`, `address`, `port_num` and `caller`. `qp->own` comes from the port's LID
+ * or GID table, and stays as it is where those are not known. Returns the QP as it goes on, which a
+ * reset makes anew. */
 recorded_qp *qps_modify(qp_model *model, recorded_qp *qp, const verbs_call *call, uint32_t now);
 void qps_end(qp_model *model, recorded_qp *qp, qp_ending_kind how, const char *caller,
              uint32_t now);

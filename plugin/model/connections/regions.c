@@ -8,6 +8,7 @@ struct region_model {
     wmem_allocator_t *scope;
     keymap *by_key;    /* device, key, whether it is an rkey: the latest */
     keymap *by_object; /* the life of a verbs_object */
+    keymap *devx_keys; /* context: it has keys that were made with DEVX */
     keymap *pds;       /* the life of a verbs_object: pd_contents */
 };
 
@@ -15,7 +16,8 @@ region_model *region_model_new(wmem_allocator_t *scope)
 {
     region_model *model = wmem_new(scope, region_model);
 
-    *model = (region_model){scope, keymap_new(scope), keymap_new(scope), keymap_new(scope)};
+    *model = (region_model){scope, keymap_new(scope), keymap_new(scope), keymap_new(scope),
+                            keymap_new(scope)};
     return model;
 }
 
@@ -31,6 +33,12 @@ const pd_contents *regions_of_pd(const region_model *model, const verbs_object *
     const pd_contents *contents = pd ? keymap_get(model->pds, KEY(pd->life)) : NULL;
 
     return contents ? contents : &nothing;
+}
+
+bool regions_are_all_known(const region_model *model, const verbs_object *pd)
+{
+    return !regions_of_pd(model, pd)->other_keys &&
+           !keymap_get(model->devx_keys, KEY(pd->context->number));
 }
 
 static pd_contents *contents_of(region_model *model, const verbs_object *pd)
@@ -99,6 +107,10 @@ void regions_learn(region_model *model, const verbs_step *step)
         contents_of(model, pd)->other_keys = true;
     if (!object)
         return;
+    if (object->by_devx) {
+        keymap_put(model->devx_keys, KEY(object->context->number), model);
+        return;
+    }
     if (object == frame->made) {
         add_region(model, step, object, NULL);
         return;

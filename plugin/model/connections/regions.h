@@ -40,5 +40,7 @@ const memory_region *regions_find(const region_model *model, const verbs_device 
                                   uint32_t key, bool remote);
 /* Never NULL. */
 const pd_contents *regions_of_pd(const region_model *model, const verbs_object *pd);
+/* False when the PD may have keys that no region here has: a window's, or one made with DEVX. */
+bool regions_are_all_known(const region_model *model, const verbs_object *pd);
 
 #endif

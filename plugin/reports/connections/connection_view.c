@@ -9,11 +9,10 @@
 
 static void describe_qp(const qp_model *model, wmem_allocator_t *scope, end_view *end)
 {
-    static const char *const endings[] = {[ENDED_DESTROYED] = "destroyed",
-                                          [ENDED_RESET] = "reset",
-                                          [ENDED_MOVED_TO_ERROR] = "moved to ERR",
-                                          [ENDED_DISCONNECTED] = "disconnected",
-                                          [ENDED_DEVICE_CLOSED] = "closed"};
+    static const char *const endings[] = {
+        [ENDED_DESTROYED] = "destroyed",         [ENDED_RESET] = "reset",
+        [ENDED_MOVED_TO_ERROR] = "moved to ERR", [ENDED_DISCONNECTED] = "disconnected",
+        [ENDED_UNCONNECTED] = "never connected", [ENDED_DEVICE_CLOSED] = "closed"};
     const recorded_qp *qp = end->qp;
     const process_state *process = qp_process_state(model, qp);
 
