@@ -1,6 +1,7 @@
 /* Two processes connect a pair of QPs, with one mistake, and one sends the other a request.
  *
  *     two-ends SCENARIO [DEVICE GID_INDEX PEER_DEVICE PEER_GID_INDEX [COMMAND]]
+ *     two-ends --list
  *
  * It prints the two QP numbers and the request's status, and exits 1 when the request failed.
  *
@@ -175,6 +176,11 @@ int main(int argc, char **argv)
     const scenario *chosen = argc > 1 ? scenario_named(argv[1]) : NULL;
     int sockets[2];
 
+    if (argc == 2 && strcmp(argv[1], "--list") == 0) {
+        for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
+            puts(scenarios[i].name);
+        return 0;
+    }
     if (!chosen) {
         fputs("usage: two-ends SCENARIO [DEVICE GID_INDEX DEVICE GID_INDEX [COMMAND]]\n", stderr);
         return 2;

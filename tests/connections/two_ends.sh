@@ -1,0 +1,58 @@
+#!/bin/sh
+# Runs in the guest: records each scenario of two-ends, with what it printed, into /run/share.
+# SPDX-License-Identifier: GPL-2.0-or-later
+set -eu
+lab=/run/project/tests/labs
+
+record() { # NAME ARGUMENTS...: of rdmadump
+    name=$1
+    shift
+    rdmadump -q -w "$name.pcap" "$@" >"$name.txt" || true
+}
+
+for scenario in $(two-ends --list); do
+    record "$scenario" --data-path -- two-ends "$scenario"
+done
+for scenario in wrong_qpn no_qp_access no_reads other_pd_rkey deregistered_rkey beyond_remote; do
+    record "plain_$scenario" -- two-ends "$scenario"
+done
+
+# Nothing joins the two dummy interfaces.
+ip link add dummy1 address 02:00:00:00:00:02 up type dummy
+rdma link add rxe1 type rxe netdev dummy1
+record link_local -- two-ends send rxe0 0 rxe1 0
+
+# shellcheck source=../labs/wire/up.sh
+. "$lab/wire/up.sh"
+
+# NAME HOST DEVICE ARGUMENTS...: a host is a name and process IDs of its own.
+pingpong() {
+    file=$1-$2.pcap host=$2 device=$3
+    shift 3
+    # shellcheck disable=SC2016 # expanded by the inner shell
+    unshare --uts --pid --fork --mount-proc sh -c 'hostname "$0" && exec "$@"' "$host" \
+        rdmadump -q -w "$file" -- ibv_rc_pingpong -d "$device" -g 1 -n 3 "$@" >/dev/null || true
+}
+two_hosts() { # NAME PORT MTU: the client's; the server has 1024
+    pingpong "$1" node1 rxeB -p "$2" -m 1024 &
+    until ss -Hltn | grep -q ":$2 "; do sleep 0.1; done
+    pingpong "$1" node2 rxeA -p "$2" -m "$3" 127.0.0.1
+    wait $!
+}
+two_hosts same_mtu 18601 1024
+two_hosts other_mtu 18602 512
+
+# With the packets, which stand in for --data-path.
+for scenario in swapped_rkey wrong_qpn no_receive; do
+    tcpdump -Z root -i a0 --immediate-mode -U -w "wire_$scenario-a0.pcap" udp 2>"$TMPDIR/$scenario" &
+    until grep -qs listening "$TMPDIR/$scenario"; do sleep 0.1; done
+    record "wire_$scenario" -- two-ends "$scenario" rxeA 1 rxeB 1
+    until [ "$(tcpdump -r "wire_$scenario-a0.pcap" 2>/dev/null | wc -l)" -gt 1 ]; do sleep 0.1; done
+    kill $!
+    wait $!
+done
+
+record wire_cut -- two-ends command rxeA 1 rxeB 1 'tc -n switch qdisc add dev sb root netem loss 100%'
+tc -n switch qdisc del dev sb root
+record networks -- two-ends send rxe0 1 rxeB 1
+record port_down -- two-ends command rxeA 1 rxeB 1 'ip link set b0 down'
