@@ -3,6 +3,7 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import contextlib
 import os
 import pty
 import subprocess
@@ -25,6 +26,9 @@ CLASS_INFO, SL_TO_VL, LINEAR_TABLE, PORT_INFO_EXTENDED = 0x01, 0x17, 0x19, 0x33
 RCV_DETAILS, DISCARD_DETAILS, FEC_COUNTERS = 0x15, 0x16, 0x1F
 MELLANOX, GENERAL_INFO = 0x0A, 0x17
 UMAD_STATUS = -60
+MADE_BY_MELLANOX = [
+    Edit(DIRECTED, mads.NODE_INFO, 64 + at, n) for at, n in ((38, 0x02), (39, 0xC9))
+]
 HOSTS, SWITCHES, LINKS = 36, 5, 36 + 3 * 2
 
 
@@ -73,8 +77,7 @@ def test_few_mads_are_in_flight(routed, options, most):
 
 def test_what_hardware_advertises_is_asked_for(routed):
     edits = [
-        Edit(DIRECTED, mads.NODE_INFO, 64 + 38, 0x02),  # VendorID
-        Edit(DIRECTED, mads.NODE_INFO, 64 + 39, 0xC9),
+        *MADE_BY_MELLANOX,
         Edit(DIRECTED, mads.PORT_INFO, 64 + 61, 0x32),  # has PortInfoExtended
         Edit(PERF, CLASS_INFO, 64 + 2, 0x53),  # has RS-FEC counters
     ]
@@ -115,6 +118,13 @@ def test_a_class_that_nobody_answers_is_given_up(routed):
     capture, said = edited_sweep(routed, edits)
     assert "no other node answers MADs of class 0x04" in said
     assert asked(capture)[PERF, CLASS_INFO] < HOSTS + SWITCHES
+
+
+def test_a_request_that_never_comes_back_does_not_stop_the_sweep(routed):
+    another_tid = Edit(PERF, CLASS_INFO, 12, 0xEE, first=3, last=3)
+    counts = asked(edited_sweep(routed, [another_tid])[0])
+    assert counts[PERF, CLASS_INFO] == HOSTS + SWITCHES
+    assert counts[PERF, mads.COUNTERS]
 
 
 def test_tables_that_change_are_read_again(routed):
@@ -168,19 +178,24 @@ def test_progress_is_a_line_for_each_step_or_one_line_on_a_terminal(routed):
     terminal, line = pty.openpty()
     command = [RDMADUMP, "--sweep", "-w", capture]
     environment = sweep_environment(routed)
+    shown = b""
     with subprocess.Popen(command, env=environment, cwd=routed.folder, stderr=line):
-        shown = b""
-        while b"records written" not in shown:
-            shown += os.read(terminal, 65536)
+        os.close(line)
+        with contextlib.suppress(OSError):  # how a terminal says that its last writer has gone
+            while part := os.read(terminal, 65536):
+                shown += part
     os.close(terminal)
-    os.close(line)
     assert b"\r\033[Krdmadump: reading P_Keys, 48% " in shown
     assert shown.count(b"\n") <= 1
 
 
-def test_every_subnet_manager_is_asked(tmp_path):
+def test_a_subnet_manager_is_asked_for_its_state_and_not_for_firmware(tmp_path):
     with Simulator(topology.two_tiers(1, ["HDR"] * 3), tmp_path) as simulator, simulator.manager():
-        assert asked(sweep(simulator, node="node02 mlx5_0"))[DIRECTED, mads.SM_INFO] == 1
+        capture, _ = edited_sweep(simulator, MADE_BY_MELLANOX)
+        assert "SMINFO_MASTER" in simulator.run("sminfo")
+    assert asked(capture)[DIRECTED, mads.SM_INFO] == 1
+    firmware = {mad.destination for mad in requests(capture) if mad.mgmt_class == MELLANOX}
+    assert firmware == set(range(2, 3 + SWITCHES + 1))
 
 
 def test_it_works_with_no_subnet_manager(tmp_path):

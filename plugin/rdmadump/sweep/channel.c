@@ -14,6 +14,8 @@
 #define SILENT_AGENT 3
 /* A wrong P_Key, PM_Key or vendor key silences a class on every node but our own. */
 #define SILENT_CLASS 32
+/* Well after the kernel has given up. */
+#define LOST_AFTER_MS (3 * (RETRIES + 1) * TIMEOUT_MS)
 
 static bool is_smp(const struct channel *channel)
 {
@@ -104,13 +106,26 @@ static void take_answer(struct channel *channel, const struct get *get, uint8_t 
     }
 }
 
-/* The kernel hands back every request, with either its answer or a timeout. */
+static void count_timeout(struct channel *channel, const struct get *get)
+{
+    channel->timeouts++;
+    get->agent->unanswered++;
+}
+
+/* The kernel hands back every request, with either its answer or a timeout. The sweep must end
+ * even if one is lost on the way, as happens in ibsim. */
 static void receive(struct channel *channel)
 {
     _Alignas(struct ib_user_mad) uint8_t umad[sizeof(struct ib_user_mad) + IB_MAD_SIZE] = {0};
     int length = IB_MAD_SIZE;
 
-    if (umad_recv(channel->fd, umad, &length, -1) < 0)
+    int result = umad_recv(channel->fd, umad, &length, LOST_AFTER_MS);
+    if (result == -ETIMEDOUT) {
+        while (channel->in_flight)
+            count_timeout(channel, &channel->pending[--channel->in_flight].get);
+        return;
+    }
+    if (result < 0)
         fail("receive a MAD", errno);
 
     /* The upper half of a TID belongs to the kernel. */
@@ -122,12 +137,10 @@ static void receive(struct channel *channel)
 
         struct get get = channel->pending[i].get;
         channel->pending[i] = channel->pending[--channel->in_flight];
-        if (umad_status(umad) == 0) {
+        if (umad_status(umad) == 0)
             take_answer(channel, &get, mad);
-        } else {
-            channel->timeouts++;
-            get.agent->unanswered++;
-        }
+        else
+            count_timeout(channel, &get);
         return;
     }
 }

@@ -163,10 +163,12 @@ void read_counters(struct subnet *subnet, unsigned reading)
     free(pmas);
 }
 
+/* A subnet manager's port is spared. ibsim hands such a MAD to the manager's process, which dies of
+ * it, and a version number is not worth any risk to a manager. */
 static bool tells_firmware(const struct end_port *end)
 {
     return mad_get_field(end->node->info, 0, IB_NODE_VENDORID_F) == VENDOR_MELLANOX &&
-           advertises(end, PORT_HAS_VENDOR_CLASS);
+           advertises(end, PORT_HAS_VENDOR_CLASS) && !advertises(end, PORT_IS_SM);
 }
 
 void read_firmware(struct subnet *subnet)
