@@ -195,7 +195,7 @@ def test_a_subnet_manager_is_asked_for_its_state_and_not_for_firmware(tmp_path):
         assert "SMINFO_MASTER" in simulator.run("sminfo")
     assert asked(capture)[DIRECTED, mads.SM_INFO] == 1
     firmware = {mad.destination for mad in requests(capture) if mad.mgmt_class == MELLANOX}
-    assert firmware == set(range(2, 3 + SWITCHES + 1))
+    assert firmware == {2, 3}  # the other hosts: the switches of ibsim advertise no vendor class
 
 
 def test_it_works_with_no_subnet_manager(tmp_path):
