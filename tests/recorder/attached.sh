@@ -2,7 +2,7 @@
 # Runs in the soft-RoCE guest for test_recorder_attached.py, and leaves its results in the current
 # folder.
 # SPDX-License-Identifier: GPL-2.0-or-later
-set -eux
+set -eu
 programs=/run/build/tests/recorder
 lab=/run/project/tests/labs
 results=$PWD
@@ -49,7 +49,12 @@ running_process() {
     ln -s /run/build/mistakes no_grh
     sh -c "(read -r _ <go; exec $programs/caller verbs-library 60000) & wait; read -r _ <go; ./no_grh" >/dev/null &
     job=$!
-    attach running -p $job
+    # This copy asks for a hook that no kernel has.
+    mkdir lacking
+    ln -s /run/build/rdmadump-* lacking
+    LC_ALL=C sed 's|fexit/ucma_write|fexit/ucma_wrote|g' /run/build/rdmadump >lacking/rdmadump
+    chmod +x lacking/rdmadump
+    PATH=$PWD/lacking:$PATH attach running -p $job
     ibv_devinfo >/dev/null
     kill -STOP "$recorder"
     echo >go
@@ -62,8 +67,14 @@ running_process() {
 }
 
 # Each probe holds its module, which nothing else here does.
-killed() {
-    attach killed --all
+live_then_killed() {
+    mkfifo pipe
+    rdmadump --capture --extcap-interface rdmadump-host --fifo pipe 2>live.err &
+    recorder=$!
+    cat pipe >live.pcap &
+    await 'grep -qs rdmakern live.pcap'
+    ibv_devinfo >/dev/null
+    await 'grep -q ibv_devinfo live.pcap'
     cat /sys/module/ib_umad/refcnt >during.out
     kill -KILL "$recorder"
     await 'grep -qx 0 /sys/module/ib_umad/refcnt'
@@ -120,6 +131,9 @@ kernels_own() {
     nvme_connect 4420
     rdma resource show qp >qps.out
     echo 1 >/sys/class/nvme/nvme0/delete_controller
+    rping -s -a "$B" -C 1 >/dev/null 2>&1 &
+    await 'rdma resource show cm_id | grep -q "LISTEN.*:7174"'
+    rping -c -a "$B" -I "$A" -C 1 >/dev/null 2>&1
     nvme_connect 4421 2>/dev/null || true
     await '! rdma resource show qp | grep -q "type RC"'
     sleep 1
@@ -133,6 +147,6 @@ modprobe --remove ib_umad 2>/dev/null || true
 bad_input
 running_process
 modprobe ib_umad
-killed
+live_then_killed
 both_ways
 kernels_own

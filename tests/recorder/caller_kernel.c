@@ -13,32 +13,40 @@
 
 #include "caller.h"
 
-/* Sends a MAD of a vendor's class to its own port, at 192.0.2.1, and receives it. */
+/* Sends an SA table, too long for one frame, to its own port at 192.0.2.1, and receives it. */
 void own_mad(char **arguments)
 {
     enum {
-        VENDOR_CLASS = 0x09,
-        SEND = 0x03
+        CLASS_SA = 0x03,
+        GET_TABLE = 0x12,
+        SA_HEADER = 56,
+        RECORDS = 4100,
+        PATH_RECORD = 64
     };
-    struct ib_user_mad_reg_req2 agent = {
-        .qpn = 1, .mgmt_class = VENDOR_CLASS, .mgmt_class_version = 1, .method_mask = {1 << SEND}};
-    struct {
+    struct ib_user_mad_reg_req2 agent = {.qpn = 1,
+                                         .mgmt_class = CLASS_SA,
+                                         .mgmt_class_version = 2,
+                                         .method_mask = {1 << GET_TABLE},
+                                         .rmpp_version = 1};
+    static struct {
         struct ib_user_mad_hdr header;
-        uint8_t mad[256];
-    } message = {{.qpn = htonl(1),
-                  .qkey = htonl(0x80010000),
-                  .grh_present = 1,
+        uint8_t mad[SA_HEADER + RECORDS * PATH_RECORD];
+    } message = {{.grh_present = 1,
                   .gid_index = 1,
                   .hop_limit = 64,
                   .gid = {[10] = 0xff, 0xff, 192, 0, 2, 1}},
-                 {1, VENDOR_CLASS, 1, SEND, [64] = 'h', 'i'}};
+                 {1, CLASS_SA, 2, GET_TABLE, [17] = 0x35, [24] = 1, 1, 1, [45] = PATH_RECORD / 8}};
     int fd = open("/dev/infiniband/umad0", O_RDWR);
 
     (void)arguments;
     CHECK(fd >= 0 && ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &agent) == 0);
     message.header.id = agent.id;
+    message.header.qpn = htonl(1);
+    message.header.qkey = htonl(0x80010000);
+    for (size_t i = SA_HEADER; i < sizeof message.mad; i++)
+        message.mad[i] = (uint8_t)(i % 251);
     CHECK(write(fd, &message, sizeof message) == sizeof message);
-    CHECK(read(fd, &message, sizeof message) == sizeof message && message.mad[64] == 'h');
+    CHECK(read(fd, &message, sizeof message) == sizeof message);
 }
 
 /* A get_context whose request is in a page that the process has not touched yet. */

@@ -16,7 +16,7 @@ from harness import ROOT, fields, tshark
 from records import Kind, Tag, read_pcap, read_records
 
 BY_KERNEL = 0x100
-CM_CLASS, VENDOR_CLASS = 0x07, 0x09
+SA_CLASS, CM_CLASS = 0x03, 0x07
 CALL_KINDS = set(range(Kind.IOCTL, Kind.UMAD_RECV + 1)) - {Kind.LOST}
 OWN = 0x10
 MISTAKES = ROOT / "tests/labs/guest/mistakes/cases.tsv"
@@ -74,10 +74,17 @@ def test_bad_input_gets_one_line_and_no_capture(guest, name, message):
     assert not (guest / f"{name}.pcap").exists()
 
 
-def test_a_module_that_is_not_loaded(guest):
-    missing = "programs' MADs (the module ib_umad is not loaded)"
+@pytest.mark.parametrize(
+    "missing",
+    [
+        "programs' MADs (the module ib_umad is not loaded)",
+        "rdma_cm calls (this kernel's BTF has no ucma_wrote)",
+    ],
+)
+def test_what_the_kernel_lacks_is_told(guest, missing):
     assert f"not recorded: {missing}" in (guest / "running.err").read_text()
-    assert missing in tshark(guest / "running.pcap", "-c", "100", "-q", "-z", "rdma,verdict")
+    told = tshark(guest / "running.pcap", "-c", "100", "-q", "-z", "rdma,verdict")
+    assert missing in " ".join(told.split())
 
 
 def test_running_processes_and_their_children_and_no_others(guest):
@@ -93,6 +100,16 @@ def test_under_overload_written_plus_lost_is_the_calls_made(guest):
     assert lost > 0
     assert len(written) + lost == made
     assert f"{lost} records lost" in (guest / "running.err").read_text()
+
+
+def test_wiresharks_interface_records_the_host(guest):
+    assert b"ibv_devinfo" in (guest / "live.pcap").read_bytes()
+    assert (guest / "live.err").read_text() == ""
+
+
+def test_it_starts_with_the_hosts_state(guest):
+    records = read_records(guest / "running.pcap", host_state=True)
+    assert records[0].is_host_state
 
 
 def test_killing_it_leaves_nothing_attached(guest):
@@ -140,8 +157,9 @@ def test_a_container_is_shown_by_its_id_and_the_hosts_pid(guest):
 
 def test_a_programs_mad_is_recorded_once(guest):
     mads = [r for r in read_records(guest / "both.pcap") if r.find(Tag.MAD)]
-    ours = [(r.kind, r.find(Tag.PROGRAM)) for r in mads if r.find(Tag.MAD)[1] == VENDOR_CLASS]
-    assert ours == [(Kind.UMAD_SEND, b"caller"), (Kind.UMAD_RECV, b"caller")]
+    ours = [(r.kind, r.find(Tag.PROGRAM)) for r in mads if r.find(Tag.MAD)[1] == SA_CLASS]
+    # The table takes two frames.
+    assert ours == [(Kind.UMAD_SEND, b"caller")] * 2 + [(Kind.UMAD_RECV, b"caller")] * 2
 
 
 def test_the_kernels_mads_are_those_on_the_wire(guest):
@@ -168,6 +186,7 @@ def test_an_nvme_connection_is_shown_and_a_refused_one_explained(guest):
     report = tshark(guest / "kernel.pcap", "-q", "-z", "rdma,connections")
     assert "[nvme_rdma]" in report
     assert "[nvmet_rdma]" in report
+    assert len(judged["connections"]) == 4  # with rping's, and the one that was refused
     (refusal,) = (f for f in judged["findings"] if f["severity"] != "note")
     assert refusal["kind"] == "rejected"
     assert "4421" in refusal["text"]

@@ -15,6 +15,7 @@
 
 static const char *host;
 static uint64_t epoch_offset, offset_age;
+static uint64_t calls;
 static struct call call;
 
 void assembly_configure(const char *name)
@@ -98,7 +99,6 @@ static void append_text(struct assembly *record, enum record_tag tag, const char
 
 static void begin(struct assembly *record, const struct probe_event *event)
 {
-    static uint64_t calls;
     bool is_mad = event->kind == RECORD_UMAD_SEND || event->kind == RECORD_UMAD_RECV;
 
     record->length = sizeof *record->header;
@@ -212,6 +212,7 @@ static bool write_in_parts(struct span mad, bool shown)
         memcpy(mad.bytes + done, table_header, sizeof table_header);
         *call.header = header;
         call.header->flags |= done ? RECORD_CONTINUED : 0;
+        call.header->call = done ? ++calls : header.call;
         written |= submit_call(&call, shown && !done) != NULL;
         if (header.error || (header.flags & RECORD_UNFINISHED))
             break;

@@ -43,7 +43,8 @@ static const struct options *options;
 static struct ring_buffer *ring;
 static LIST_HEAD(, pending) open_calls[BUCKETS]; /* by thread */
 static TAILQ_HEAD(, pending) queue = TAILQ_HEAD_INITIALIZER(queue);
-static size_t waiting, taken;
+static size_t waiting;      /* in the queue */
+static size_t taken, young; /* in the last pass: events, and calls that had not lasted HANG_NS */
 static uint64_t now, lost_told;
 
 static void enqueue(struct pending *call)
@@ -75,14 +76,14 @@ static void abandon(struct pending *call)
     release(call);
 }
 
-static void write_queue(bool everything)
+static void write_queue(void)
 {
     for (struct pending *call = TAILQ_FIRST(&queue), *next; call; call = next) {
         next = TAILQ_NEXT(call, in_queue);
         if (call->done) {
             assembly_write(&call->record, call->shown);
             release(call);
-        } else if (everything || waiting > MAX_WAITING || now > call->record.begun + HOLD_NS) {
+        } else if (waiting > MAX_WAITING || now > call->record.begun + HOLD_NS) {
             dequeue(call);
         } else {
             return;
@@ -149,7 +150,7 @@ static int take_event(void *unused, void *data, size_t size)
         identity_forget_file(event->file);
     else
         follow(event, size - sizeof *event);
-    write_queue(false);
+    write_queue();
     return ++taken < EVENTS_IN_PASS ? 0 : -EINTR;
 }
 
@@ -158,11 +159,12 @@ static bool was_rotated_away(const struct pending *call, const struct capture *c
     return options->file_count && capture->rotations - call->rotations >= options->file_count;
 }
 
-static void attend(struct pending *call, bool everything)
+static void attend(struct pending *call)
 {
     struct call_state state;
 
-    if (!everything && now < call->checked + HANG_NS)
+    young += call->checked == call->record.begun;
+    if (now < call->checked + HANG_NS)
         return;
     call->checked = now;
     /* Either its end is in the ring by now, or it was dropped, and has been counted. */
@@ -184,19 +186,19 @@ static void attend(struct pending *call, bool everything)
 }
 
 /* Returns true if the ring is empty. */
-static bool pass(bool everything)
+static bool pass(void)
 {
-    taken = 0;
+    taken = young = 0;
     bool emptied = ring_buffer__consume(ring) >= 0;
 
     if (emptied) {
         now = clock_ns(CLOCK_MONOTONIC);
-        write_queue(everything);
+        write_queue();
     }
     for (size_t i = 0; emptied && i < BUCKETS; i++) {
         for (struct pending *call = LIST_FIRST(&open_calls[i]), *next; call; call = next) {
             next = LIST_NEXT(call, in_bucket);
-            attend(call, everything);
+            attend(call);
         }
     }
 
@@ -221,13 +223,13 @@ void collect_some(void)
 {
     struct pollfd flood = {ring_buffer__epoll_fd(ring), POLLIN, 0};
 
-    if (pass(false))
+    if (pass())
         poll(&flood, 1, (int)((taken ? BUSY_POLL_NS : IDLE_POLL_NS) / NS_PER_MS));
 }
 
+/* The processes go on, so a call that is being made at this moment is not one that hangs. */
 void collect_finish(void)
 {
-    while (!pass(false))
-        ;
-    pass(true);
+    while (!pass() || young)
+        poll(NULL, 0, (int)(BUSY_POLL_NS / NS_PER_MS));
 }

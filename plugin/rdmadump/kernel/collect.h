@@ -13,7 +13,7 @@ void collect_start(const struct probes *probes, const struct options *options);
 /* Waits a little for events, and writes what it can. */
 void collect_some(void);
 
-/* Writes the rest, with the calls that are still being made as unfinished. */
+/* Once the probes are off, writes the rest. It may wait a second for a call to return. */
 void collect_finish(void);
 
 #endif

@@ -13,9 +13,19 @@
 #define MAX_ATTRIBUTES                                                                             \
     ((MAX_IOCTL_LENGTH - sizeof(struct ib_uverbs_ioctl_hdr)) / sizeof(struct ib_uverbs_attr))
 
-static __always_inline bool begins_recorded_call(void)
+static __always_inline bool records_now(void)
 {
     return state.on && is_recorded();
+}
+
+/* A call that begins just before the recording does must not be counted as lost when it ends. */
+static __always_inline bool begins_recorded_call(void)
+{
+    bool on = state.on;
+
+    if (!on)
+        leave_out_call();
+    return on && is_recorded();
 }
 
 static __always_inline struct draft *start_verb(uint32_t slot, enum record_kind kind,
@@ -223,7 +233,7 @@ static __always_inline int forget_file(uint32_t slot, const void *file)
 /* What a process leaves open when it exits, it has not closed. */
 static __always_inline bool closes_by_itself(void)
 {
-    return begins_recorded_call() && !(bpf_get_current_task_btf()->flags & PF_EXITING);
+    return records_now() && !(bpf_get_current_task_btf()->flags & PF_EXITING);
 }
 
 static __always_inline int begin_close(struct draft *draft)

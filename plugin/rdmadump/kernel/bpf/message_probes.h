@@ -10,8 +10,7 @@
 
 static __always_inline bool is_recorded_read(long result)
 {
-    return result != -ERESTARTSYS && !read_found_nothing(result, (int)-result) &&
-           begins_recorded_call();
+    return result != -ERESTARTSYS && !read_found_nothing(result, (int)-result) && records_now();
 }
 
 static __always_inline int end_read(struct draft *draft, long result)
