@@ -133,8 +133,6 @@ static bool prepare(const struct recording *recording)
     return !recording->options->attached;
 }
 
-#define run NULL
-
 #endif
 
 static const struct source_option options[] = {
@@ -162,5 +160,7 @@ const struct source kernel_source = {
             UINT64_C(1) << RECORD_FIRMWARE_STATUS,
     .settle = settle,
     .prepare = prepare,
+#ifdef HAVE_PROBES
     .run = run,
+#endif
 };
