@@ -8,6 +8,7 @@
 enum {
     CLASS_SMP = 0x01,
     CLASS_PERFORMANCE = 0x04,
+    CLASS_NVIDIA = 0x0a,
     CLASS_FIRST_WITH_OUI = 0x30,
     CLASS_LAST_WITH_OUI = 0x4f,
     CLASS_DIRECTED = 0x81,
@@ -45,6 +46,7 @@ enum {
     CLASS_PORT_INFO = 0x0001,
     NOTICE = 0x0002,
     SM_INFO = 0x0020,
+    GENERAL_INFO = 0x0017,
     CM_REQUEST = 0x0010,
 };
 
@@ -78,7 +80,7 @@ static const struct known_attribute performance_attributes[] = {
     {0x0010, 0x0011, {.size = WHOLE}}, /* PortSamplesControl, PortSamplesResult */
     {0x0012, 0x0012, {.size = 44}},    /* PortCounters */
     {0x0015, 0x001f, {.size = WHOLE}}, /* PortRcvErrorDetails to PortExtendedSpeedsCounters */
-    {0x0036, 0x0037, {.size = 68}},    /* PortXmitDataSL, PortRcvDataSL */
+    {0x0030, 0x0037, {.size = 68}},    /* the counters of congestion, and those for each SL */
     {0},
 };
 
@@ -120,6 +122,10 @@ static const struct known_attribute cm_messages[] = {
     {0x001a, 0x001a, {.size = 12}},   /* APR */
     {0},
 };
+
+/* From the start of the MAD: the device's ID and the firmware's version, without the vendor's key
+ * and the reserved bytes between the two. */
+static const struct known general_info = {112, {{MAD_HEADER, 8}, {36, 24}}};
 
 /* By trap number. */
 static const struct known_attribute notices[] = {
@@ -275,6 +281,9 @@ void keep_safe_mad(struct span mad)
         keep_performance(mad);
     else if (class == MAD_CLASS_CM)
         keep_cm(mad);
+    else if (class == CLASS_NVIDIA && span_be16(mad, MAD_ATTRIBUTE_AT) == GENERAL_INFO &&
+             holds_attribute(mad))
+        keep_known(mad, general_info);
     else if (class >= CLASS_FIRST_WITH_OUI && class <= CLASS_LAST_WITH_OUI)
         keep_known(mad, (struct known){OUI_END, {{MAD_HEADER, RMPP_END - MAD_HEADER}}});
     else

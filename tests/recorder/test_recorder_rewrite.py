@@ -70,6 +70,7 @@ def planted_mads():
             yield mad(mgmt_class, 0x11, after_header)
             yield mad(mgmt_class, 0x7777, bytes(40) + KEY * 16)
     yield mad(0x03, 0x7777, bytes(12) + KEY * 2 + bytes(12) + KEY * 50)
+    yield mad(0x0A, 0x17, after_header + bytes(80) + KEY * 36, GET_RESPONSE)
     yield mad(0x07, 0x7777, everything)
     # A Get that is sent in the buffer of the PortInfo before it, and a refusal that repeats it.
     yield mad(0x81, 0x11, bytes(40) + KEY * 48, GET)
