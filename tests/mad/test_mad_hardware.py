@@ -242,6 +242,16 @@ def test_a_new_cable_does_not_inherit_the_old_ones_fault(fabric, asker, link, ca
     assert len(rows) == 8 and not any("down" in row for row in rows)
 
 
+def test_factory_names_are_told_apart(fabric, asker, link, capture):
+    both(link, width_active=1)
+    for node in fabric.nodes.values():
+        node.name = node.name if node.switch else "MT4129 ConnectX7 Mellanox Technologies"
+    (finding,) = link_findings(mads.write_wire(capture, asker.sweep()))
+    assert (f"{link.node.guid:#018x}", 2) in [(p["guid"], p["lid"]) for p in finding["where"]]
+    for name in ("health", "links"):
+        assert f"Technologies ({link.node.guid:#018x}, LID 2)" in report(capture, f"ibmad,{name}")
+
+
 def test_a_trap_is_not_unanswered(capture):
     trap = mads.request(mads.SMP, mads.NOTICE, 1, method=mads.TRAP)
     (row,) = report(mads.write_wire(capture, [trap]), "ibmad,srt").splitlines()[1:]

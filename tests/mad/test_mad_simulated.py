@@ -19,6 +19,9 @@ from labs.fabric.simulator import (
 )
 from records import read_records
 
+# These need the whole capture, so one pass does not show them on a frame.
+WHOLE_CAPTURE = {"credit_loop", "no_manager", "link_missing"}
+
 
 def joined(path, *captures):
     subprocess.run(["mergecap", "-w", path, *captures], check=True)
@@ -30,7 +33,7 @@ def kinds(capture):
     rows = fields(capture, "ibmad.finding", where="ibmad.finding")
     shown = {kind for row in rows for kind in row["ibmad.finding"].split(",")}
     reported = [f["kind"] for f in json_report(capture, "ibmad,json")["findings"]]
-    assert shown == set(reported)
+    assert shown == set(reported) - WHOLE_CAPTURE
     return sorted(kind for kind in reported if kind != "limited")
 
 
@@ -46,8 +49,9 @@ def test_a_random_topology_comes_back_the_same(seed, size, tmp_path):
     wire = mads.write_wire(tmp_path / "wire.pcap", mads.from_records(read_records(bring_up)))
     for capture in (bring_up, discovery, wire):
         assert reported_rows(json_report(capture, "ibmad,json")) == fabric.rows()
-    assert kinds(joined(tmp_path / "both.pcapng", bring_up, discovery)) == []
-    assert kinds(wire) == []
+    # opensm's default engine does not avoid credit loops.
+    assert set(kinds(joined(tmp_path / "both.pcapng", bring_up, discovery))) <= {"credit_loop"}
+    assert set(kinds(wire)) <= {"credit_loop"}
 
 
 @pytest.fixture
@@ -57,7 +61,7 @@ def simulator(tmp_path):
 
 
 def test_no_subnet_manager(simulator):
-    assert kinds(simulator.record("ibnetdiscover")[0]) == ["stuck"] * 12
+    assert kinds(simulator.record("ibnetdiscover")[0]) == ["no_manager"] + ["stuck"] * 12
 
 
 def test_new_lids_for_every_port_are_no_fault(simulator, tmp_path):
@@ -76,7 +80,7 @@ def test_a_pulled_cable_and_a_dead_node(simulator, tmp_path):
     capture, printed = simulator.record("ibnetdiscover")
     assert kinds(capture) == ["unresponsive"]
     both = joined(tmp_path / "all.pcapng", *runs, capture, simulator.record("ibnetdiscover")[0])
-    assert kinds(both) == ["down", "unresponsive"]
+    assert kinds(both) == ["down", "link_missing", "unresponsive"]
     still_cabled = reported_rows(json_report(both, "ibmad,json")) - discovered_rows(printed)
     assert {row[2] for row in still_cabled} == {"node05 mlx5_0", "leaf03"}
 

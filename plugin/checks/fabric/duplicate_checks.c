@@ -12,8 +12,8 @@
 static void raise_duplicate_node(fabric_checks *checks, const fabric_change *change)
 {
     finding_end cables[] = {end_at_port(checks->update->from), end_at_port(change->other)};
-    char *here = finding_end_text(NULL, &cables[0], true);
-    char *there = finding_end_text(NULL, &cables[1], true);
+    char *here = finding_end_text(NULL, &cables[0], NAMES_LATEST);
+    char *there = finding_end_text(NULL, &cables[1], NAMES_LATEST);
 
     fabric_raise_at(checks, FINDING_DUPLICATE_GUID, ABOUT_PAIR, end_at_port(change->port),
                     end_at_node(change->node),

@@ -30,15 +30,21 @@ finding_end end_at_port(const fabric_port *port)
     return end;
 }
 
-char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool latest)
+char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, end_naming naming)
 {
     if (!end->node)
         return wmem_strdup(scope, "unknown node");
 
-    const char *label = latest ? node_resolve(end->node)->label : end->label;
+    const fabric_node *node = node_resolve(end->node);
+    char *label = naming == NAMES_UNIQUE
+                      ? node_title(scope, node)
+                      : wmem_strdup(scope, naming == NAMES_THEN ? end->label : node->label);
     if (end->port == NO_PORT)
-        return wmem_strdup(scope, label);
-    return wmem_strdup_printf(scope, "%s port %u", label, end->port);
+        return label;
+
+    char *text = wmem_strdup_printf(scope, "%s port %u", label, end->port);
+    wmem_free(scope, label);
+    return text;
 }
 
 finding_end finding_far_end(const finding *found)
@@ -70,11 +76,11 @@ bool finding_is_about_cable(const finding *found, const fabric_port *port)
     return false;
 }
 
-char *finding_ends_text(wmem_allocator_t *scope, const finding *found, bool latest)
+char *finding_ends_text(wmem_allocator_t *scope, const finding *found, end_naming naming)
 {
     const fabric_subject *subject = subject_of(found);
-    finding_end far = latest ? finding_far_end(found) : subject->ends[1];
-    char *near = finding_end_text(scope, &subject->ends[0], latest);
+    finding_end far = naming != NAMES_THEN ? finding_far_end(found) : subject->ends[1];
+    char *near = finding_end_text(scope, &subject->ends[0], naming);
 
     if (!subject->ends[0].node && wmem_array_get_count(found->places))
         return (char *)finding_place_text(scope, wmem_array_index(found->places, 0));
@@ -83,12 +89,12 @@ char *finding_ends_text(wmem_allocator_t *scope, const finding *found, bool late
     if (!far.node)
         return near;
     return wmem_strconcat(scope, near, subject->about == ABOUT_PAIR ? " and " : " <-> ",
-                          finding_end_text(scope, &far, latest), NULL);
+                          finding_end_text(scope, &far, naming), NULL);
 }
 
-char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, bool latest)
+char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, end_naming naming)
 {
-    return wmem_strconcat(scope, finding_ends_text(scope, found, latest), ": ",
+    return wmem_strconcat(scope, finding_ends_text(scope, found, naming), ": ",
                           subject_of(found)->detail, ". ", found->advice, NULL);
 }
 

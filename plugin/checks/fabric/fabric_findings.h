@@ -59,12 +59,19 @@ finding_end end_at_port(const fabric_port *port);
 finding_end finding_far_end(const finding *found);
 /* False when the finding is about a link of this port, which now leads elsewhere. */
 bool finding_is_about_cable(const finding *found, const fabric_port *port);
-/* "leaf01 port 7", with the names known when the finding was made, or the latest. */
-char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, bool latest);
+
+typedef enum {
+    NAMES_THEN, /* as known when the finding was made */
+    NAMES_LATEST,
+    NAMES_UNIQUE, /* the latest, with a GUID and a LID where a name repeats */
+} end_naming;
+
+/* "leaf01 port 7" */
+char *finding_end_text(wmem_allocator_t *scope, const finding_end *end, end_naming naming);
 /* Both ends. */
-char *finding_ends_text(wmem_allocator_t *scope, const finding *found, bool latest);
+char *finding_ends_text(wmem_allocator_t *scope, const finding *found, end_naming naming);
 /* Both ends, what was seen and what to check. */
-char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, bool latest);
+char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, end_naming naming);
 
 /* For judges: adds the latest name, the GUID, the LID and the port. An end with no node is none. */
 void finding_add_end(finding *found, finding_end end);

@@ -31,7 +31,7 @@ static const char *port_text(const change_wording *word, const fabric_port *port
 {
     finding_end end = end_at_port(port);
 
-    return finding_end_text(word->judge->scope, &end, true);
+    return finding_end_text(word->judge->scope, &end, NAMES_UNIQUE);
 }
 
 /* Says where the file has the cable, and whether its node is in the fabric at all. */

@@ -80,7 +80,7 @@ static void word_backlog(wmem_allocator_t *scope, const backlog *queue)
             found,
             " PortXmitWait rose by " VALUE(
                 "waits_per_second", "%.0f") " ticks a second at " VALUE_TEXT("worst", "%s") ".",
-            queue->worst->rate, finding_end_text(scope, &worst, true));
+            queue->worst->rate, finding_end_text(scope, &worst, NAMES_LATEST));
     if (queue->timed_out)
         finding_append(found, " Switches gave up on " VALUE("timed_out", "%" PRIu64) " packet%s.",
                        queue->timed_out, plurality(queue->timed_out, "", "s"));

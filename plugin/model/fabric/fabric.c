@@ -46,6 +46,15 @@ static void set_description(const fabric_model *fabric, fabric_node *node, const
     node->description = description;
     if (description[0] && !(node->identified && keymap_get(fabric->names, KEY(node->guid))))
         node->label = node->name = description;
+    if (!node->identified || node->name != description)
+        return;
+
+    fabric_node *first = wmem_map_lookup(fabric->by_description, description);
+    node->name_repeats = first && first != node && g_str_equal(first->name, description);
+    if (node->name_repeats)
+        first->name_repeats = true;
+    else
+        wmem_map_insert(fabric->by_description, description, node);
 }
 
 void node_describe(fabric_model *fabric, fabric_node *node, const field_value *description)
@@ -246,6 +255,16 @@ unsigned node_lid(const fabric_node *node)
             return port->reading.lid;
     }
     return 0;
+}
+
+char *node_title(wmem_allocator_t *scope, const fabric_node *node)
+{
+    if (!node->name_repeats)
+        return wmem_strdup(scope, node->label);
+    if (!node_lid(node))
+        return wmem_strdup_printf(scope, "%s (0x%016" PRIx64 ")", node->label, node->guid);
+    return wmem_strdup_printf(scope, "%s (0x%016" PRIx64 ", LID %u)", node->label, node->guid,
+                              node_lid(node));
 }
 
 bool is_aggregation_node(const fabric_node *node)

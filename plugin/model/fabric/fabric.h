@@ -76,6 +76,7 @@ struct fabric_node {
     uint64_t guid;
     uint8_t port_count;
     uint16_t partition_cap; /* the size of its ports' P_Key tables */
+    bool name_repeats;      /* another node has had its description */
     bool lid_silent;        /* it has stopped answering SMPs that are sent to its LID */
     moment answered_direct; /* its last answer by a directed route */
     uint32_t vendor_id;
@@ -95,6 +96,7 @@ typedef struct fabric_model {
     wmem_array_t *nodes;           /* of fabric_node *, in order of appearance */
     wmem_array_t *capture_points;  /* of capture_point * */
     keymap *by_guid, *by_port_guid;
+    wmem_map_t *by_description;          /* the first node that had each */
     keymap *names;                       /* the user's node name map */
     const struct cabling_file *expected; /* the cabling that the user intends, or NULL */
     uint32_t port_count;
@@ -158,6 +160,8 @@ bool link_is_down(const fabric_port *port);
 /* The masks that govern the port; NULL when they are not known. */
 const capabilities *port_capabilities(const fabric_port *port);
 link_status port_status(const fabric_port *port);
+/* Its label, with its GUID and LID if other nodes have the same, as factory names do. */
+char *node_title(wmem_allocator_t *scope, const fabric_node *node);
 /* Of a switch, or of an adapter's first port that has one; 0 when not known. */
 unsigned node_lid(const fabric_node *node);
 /* A switch's own endpoint for in-network reductions, which has no cable and is no host. */

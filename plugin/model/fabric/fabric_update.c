@@ -17,6 +17,7 @@ fabric_model *fabric_new(wmem_allocator_t *scope, keymap *names)
         .capture_points = wmem_array_new(scope, sizeof(void *)),
         .by_guid = keymap_new(scope),
         .by_port_guid = keymap_new(scope),
+        .by_description = wmem_map_new(scope, wmem_str_hash, g_str_equal),
         .names = names,
         .lid_owners = keymap_new(scope),
         .changes = g_array_new(false, false, sizeof(fabric_change)),

@@ -104,8 +104,9 @@ static void print_cable(const drawing *draw, const shown_port *link)
             : wmem_strdup_printf(scope, "\\nports %u and %u", upper->number, lower->number));
     fputs(", tooltip=\"", out);
     finding_end ends[] = {end_at_port(upper), end_at_port(lower)};
-    draw_text(draw, wmem_strdup_printf(scope, "%s to %s", finding_end_text(scope, &ends[0], true),
-                                       finding_end_text(scope, &ends[1], true)));
+    draw_text(draw,
+              wmem_strdup_printf(scope, "%s to %s", finding_end_text(scope, &ends[0], NAMES_UNIQUE),
+                                 finding_end_text(scope, &ends[1], NAMES_UNIQUE)));
     fputs("\"];\n", out);
 }
 

@@ -222,7 +222,7 @@ static void fill(void *state, report_page *page)
 
         report_cell(page, "%s", finding_kinds[found->kind].name);
         report_cell(page, "%u", found->frame);
-        report_cell(page, "%s", finding_ends_text(scope, found, true));
+        report_cell(page, "%s", finding_ends_text(scope, found, NAMES_UNIQUE));
         report_detail(page, "%s %s", found->text, found->advice);
     }
 

@@ -94,7 +94,7 @@ static void put_findings(json_dumper *json, const fabric_listing *listing)
                             subject_of(found)->ends[0].port != NO_PORT);
         put_peer(json, node_resolve(far.node), far.port);
         json_number(json, "frame", found->frame);
-        json_string(json, "text", fabric_finding_text(listing->scope, found, true));
+        json_string(json, "text", fabric_finding_text(listing->scope, found, NAMES_LATEST));
         json_dumper_end_object(json);
     }
     json_dumper_end_array(json);

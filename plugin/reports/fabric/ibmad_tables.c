@@ -63,9 +63,9 @@ static void link_row(report_page *page, const shown_port *link)
     const fabric_port *peer = link->port->peer;
     unsigned peer_number = peer ? port_physical_number(peer) : NO_PORT;
 
-    report_cell(page, "%s", link->port->node->label);
+    report_cell(page, "%s", node_title(report_scope(page), link->port->node));
     report_cell(page, "%u", link->number);
-    report_cell(page, "%s", peer ? peer->node->label : "-");
+    report_cell(page, "%s", peer ? node_title(report_scope(page), peer->node) : "-");
     number_cell(page, peer_number, peer_number != NO_PORT);
     mode_cells(page, link->status);
     report_cell(page, "%s",

@@ -143,7 +143,7 @@ static void add_findings(const mad_decoder *decoder, const mad_frame *frame)
         proto_item *item = add_finding_kind(decoder, found->kind);
         if (finding_kinds[found->kind].expert)
             expert_add_info_format(pinfo, item, finding_expert(found->kind), "%s",
-                                   fabric_finding_text(pinfo->pool, found, false));
+                                   fabric_finding_text(pinfo->pool, found, NAMES_THEN));
         denied &= found->kind != FINDING_SPEED_NOT_ADVERTISED;
     }
     /* It explains this frame's own speed, so it is repeated where other findings are not. */
