@@ -44,8 +44,10 @@ void connections_show(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
 
 void connections_show_qp(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 {
-    const recorded_qp *qp = qps_in_frame(file_analysis.connections->qps, pinfo->num);
+    if (!root && !have_tap_listener(tap))
+        return;
 
+    const recorded_qp *qp = qps_in_frame(file_analysis.connections->qps, pinfo->num);
     if (qp)
         connections_show(tvb, pinfo, root,
                          final_pairing ? pairing_end(final_pairing, qp) : qp->end);

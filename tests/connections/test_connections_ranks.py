@@ -3,12 +3,14 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import errno
 import random
 
 import jobs
 import pytest
 from jobs import MS, RETRIES, SECOND, SIGKILL, Job, link
 
+import call_script as verbs
 from records import Kind
 
 
@@ -123,3 +125,41 @@ def test_order_counts_only_where_the_gap_is_larger_than_the_skew_can_be(job, err
     assert found["values"]["peer_rank"] == 1
     if not error:
         assert found["values"]["clock_uncertainty"] == pytest.approx(10, abs=0.01)
+
+
+def test_the_rank_that_went_first_is_linked_to_its_failed_call(job):
+    a, b = job.pair()
+    b.rank.script().reg_mr(50, 1 << 20, verbs.memlock(4096), error=errno.ENOMEM)
+    b.rank.exit(status=1)
+    job.wait(SECOND)
+    a.fail(RETRIES)
+    cause, effect = job.judged()
+    assert (cause["kind"], effect["values"]["failed_call"]) == ("memlock", "memlock")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_in_any_muddle_every_failed_qp_is_in_a_finding(job, seed):
+    chance = random.Random(seed)
+    job.skews = {f"node{n}": chance.randrange(-SECOND, SECOND) for n in range(30)}
+    ranks = [job.rank(infiniband=n % 3 == 0) for n in range(30)]
+    types = [verbs.RC, verbs.RC, verbs.UC, verbs.UD]
+    qps = [chance.choice(ranks).qp(chance.choice(types), chance.randrange(3)) for _ in range(400)]
+    failed = set()
+    for _ in range(1500):
+        job.wait(chance.randrange(20 * MS))
+        a, b = chance.choices(qps, k=2)
+        step = chance.randrange(100)
+        if step < 40:
+            a.connect(b)
+            b.connect(a if step < 30 else chance.choice(qps))
+        elif step < 75:
+            a.fail(chance.choice([1, 2, 4, 9, 10, 11, 13, *[RETRIES] * 8]))
+            failed.add((a.rank.host, a.qpn))
+        elif step < 90:
+            a.move(chance.choice([verbs.RESET, verbs.ERR]))
+        elif step < 99:
+            a.rank.region(chance.randrange(4), chance.randrange(16))
+        else:
+            a.rank.exit(signal=SIGKILL)
+    errors = [found for found in job.judged() if found["severity"] == "error"]
+    assert failed <= {(place["host"], place["qpn"]) for f in errors for place in f["where"]}

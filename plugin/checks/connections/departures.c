@@ -6,13 +6,10 @@
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
-#include "diagnosis.h"
+#include "peer_departure.h"
 
 #include "abi/signals.h"
 
-/* The recorder looks at its processes several times in this long, and stamps an end when it sees
- * it. */
-#define EXIT_LATENESS (SECONDS(1) / 10)
 /* What launchers send to the ranks that are left, once one has failed. */
 #define LAUNCHER_SIGNAL "SIGTERM"
 
@@ -34,6 +31,7 @@ typedef struct {
     const inquiry *in;
     keymap *by_process;
     GPtrArray *members;
+    keymap *failed_calls; /* a hash of the host's name, and a pid: the first error of its calls */
 } tracer;
 
 static member *member_of(const tracer *t, const recorded_qp *qp)
@@ -54,40 +52,6 @@ static member *job_of(member *one)
     while (one->leader != one)
         one = one->leader = one->leader->leader;
     return one;
-}
-
-/* The first frame that shows the QP out of service, or 0. */
-static uint32_t gone_in(const inquiry *in, const recorded_qp *qp)
-{
-    const process_state *state = qp_process_state(in->model, qp);
-    uint32_t ended = qp_ending_of(in->model, qp).in, exited = state ? state->exit_in : 0;
-
-    return ended && exited ? MIN(ended, exited) : ended + exited;
-}
-
-typedef enum {
-    PEER_STAYED,
-    PEER_MAY_HAVE_GONE,
-    PEER_HAD_GONE,
-} departure;
-
-static departure departure_of(const inquiry *in, const recorded_qp *qp)
-{
-    const recorded_qp *peer = peer_of(in, qp);
-    uint32_t frame = peer && peer != qp ? gone_in(in, peer) : 0;
-
-    if (!frame)
-        return PEER_STAYED;
-
-    time_gap gap = gap_to_symptom(in, peer, frame, qp);
-    bool by_call = frame == qp_ending_of(in->model, peer).in;
-    /* A peer that made a call while the retries were well under way was there at the first try. An
-     * exit is no such proof: a process loses its QPs before it is seen to have ended. */
-    if (gap.bounded && gap.most < (!by_call      ? -EXIT_LATENESS
-                                   : qp->failure ? retry_time(qp) / 2
-                                                 : 0))
-        return PEER_STAYED;
-    return gap_is_positive(gap) ? PEER_HAD_GONE : PEER_MAY_HAVE_GONE;
 }
 
 static bool is_open(const inquiry *in, const recorded_qp *qp)
@@ -174,41 +138,21 @@ static void find_first_to_go(const tracer *t)
     }
 }
 
-/* "was killed by SIGKILL", or "destroyed its QP 0x60". */
-static const char *say_going(const inquiry *in, const recorded_qp *qp, uint32_t frame)
+static void index_failed_calls(const tracer *t)
 {
-    static const char *const calls[] = {
-        [ENDED_DESTROYED] = "destroyed its QP",
-        [ENDED_RESET] = "reset its QP",
-        [ENDED_MOVED_TO_ERROR] = "moved its QP to the error state",
-        [ENDED_DISCONNECTED] = "disconnected",
-        [ENDED_UNCONNECTED] = "failed to connect",
-        [ENDED_DEVICE_CLOSED] = "closed its adapter",
-    };
-    const process_state *state = qp_process_state(in->model, qp);
-    qp_ending ending = qp_ending_of(in->model, qp);
+    const finding_list *findings = t->in->result->findings;
 
-    if (ending.in == frame || !state)
-        return calls[ending.how];
-    return say(in, V_PEER_END, process_end_text(in->scratch, state));
-}
+    for (unsigned i = finding_list_count(findings); i-- > 0;) {
+        finding *found = finding_list_at(findings, i);
+        const finding_place *places = wmem_array_get_raw(found->places);
 
-static const char *say_departure(const inquiry *in, const recorded_qp *qp)
-{
-    const recorded_qp *peer = peer_of(in, qp);
-    const process_state *state = qp_process_state(in->model, peer);
-    uint32_t frame = gone_in(in, peer);
-    time_gap gap = gap_to_symptom(in, peer, frame, qp);
-    bool by_call = qp_ending_of(in->model, peer).in == frame;
-
-    return say(in, "its peer had gone %s%s before: %s %s%s%s",
-               gap.least < gap.most ? "at least " : "",
-               say_duration(in, "seconds_before", gap.least), say_process(in, "peer", peer),
-               say_going(in, peer, frame),
-               by_call && state && process_failed(state)
-                   ? say(in, ", and later %s", say_going(in, peer, state->exit_in))
-                   : "",
-               say_where(in, "called", by_call ? qp_ending_of(in->model, peer).caller : NULL));
+        if (finding_kinds[found->kind].topic != TOPIC_CALLS || found->severity != SEVERITY_ERROR)
+            continue;
+        for (unsigned n = 0; n < wmem_array_get_count(found->places); n++) {
+            if (places[n].host)
+                keymap_put(t->failed_calls, KEY(g_str_hash(places[n].host), places[n].pid), found);
+        }
+    }
 }
 
 static finding *raise_departure(const tracer *t, member *job)
@@ -232,35 +176,18 @@ static finding *raise_departure(const tracer *t, member *job)
             "process went first, or %s%s.",
             say_process(in, "rival", job->rival->any_qp),
             job->rivals > 1 ? say(in, ", or one of " V_MORE_RIVALS " more", job->rivals - 1) : "");
+
+    const verbs_process *process = first->any_qp->process;
+    const finding *call =
+        keymap_get(t->failed_calls, KEY(g_str_hash(process->host->name), process->pid));
+    if (call)
+        finding_append(found, " One of its calls had failed: see " V_FAILED_CALL ".",
+                       finding_kinds[call->kind].name);
     found->count = 0;
     found->stream = KNOWN(pairing_stream(in->pairing, pairing_end(in->pairing, qp)));
     add_qp_place(in, found, first->missed ? missed : first->any_qp,
                  first->missed ? qp_ending_of(in->model, missed).caller : NULL);
     return found;
-}
-
-static const char *say_doubt(const inquiry *in, const recorded_qp *qp)
-{
-    const recorded_qp *peer = peer_of(in, qp);
-    const process_state *state = peer ? qp_process_state(in->model, peer) : NULL;
-
-    if (departure_of(in, qp) == PEER_STAYED) {
-        if (!state || gone_in(in, peer) || peer->process->host == qp->process->host)
-            return NULL;
-        return say(in, "The recording of %s stops without its end, as when a host crashes.",
-                   say_process(in, "peer", peer));
-    }
-
-    time_gap gap = gap_to_symptom(in, peer, gone_in(in, peer), qp);
-    const char *why = "an end is recorded a little late";
-
-    if (!gap.bounded)
-        why = "nothing shows how far the clocks are apart";
-    else if (gap.least < gap.most)
-        why = say(in, "the difference of the hosts' clocks is known only to within %s",
-                  say_duration(in, "clock_uncertainty", gap.most - gap.least));
-    return say(in, "The peer may have gone first: %s %s at about that time, and %s.",
-               say_process(in, "peer", peer), say_going(in, peer, gone_in(in, peer)), why);
 }
 
 /* The failure that led to this QP's, or NULL. */
@@ -331,8 +258,9 @@ static void trace(const tracer *t, const recorded_qp *qp)
 void trace_departures(const inquiry *in)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
-    tracer t = {in, keymap_new(in->result->scope), members};
+    tracer t = {in, keymap_new(in->result->scope), members, keymap_new(in->result->scope)};
 
+    index_failed_calls(&t);
     gather_members(&t);
     find_first_to_go(&t);
     count_silent_ends(in);

@@ -13,6 +13,7 @@
 #define V_DEST_QP_NUM VALUE("dest_qp_num", "0x%x")
 #define V_DEVICE VALUE_TEXT("device", "%s")
 #define V_EXPECTED VALUE("expected", "0x%x")
+#define V_FAILED_CALL VALUE_TEXT("failed_call", "%s")
 #define V_GID_TYPE VALUE_TEXT("gid_type", "%s")
 #define V_HOST VALUE_TEXT("host", "%s")
 #define V_LENGTH VALUE("length", "%" PRIu64)

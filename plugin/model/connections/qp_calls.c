@@ -28,7 +28,7 @@ qp_model *qp_model_new(connection_model *connections)
                         .scope = scope,
                         .qps = wmem_array_new(scope, sizeof(recorded_qp *)),
                         .by_number = keymap_new(scope),
-                        .by_object = keymap_new(scope),
+                        .by_object = wmem_array_new(scope, sizeof(recorded_qp *)),
                         .by_cq = keymap_new(scope),
                         .waiting = keymap_new(scope),
                         .cm_ids = keymap_new(scope),
@@ -63,6 +63,16 @@ const recorded_qp *qps_in_frame(const qp_model *model, uint32_t frame)
     return subject->qp ? subject->qp : subject->id->qp;
 }
 
+/* Where the latest recorded_qp of this object is kept. It moves when a later object comes. */
+static recorded_qp **qp_of(qp_model *model, const verbs_object *object)
+{
+    const recorded_qp *none = NULL;
+
+    while (wmem_array_get_count(model->by_object) <= object->life)
+        wmem_array_append(model->by_object, (const void *)&none, 1);
+    return wmem_array_index(model->by_object, object->life);
+}
+
 static recorded_qp *create_qp(qp_model *model, const verbs_step *step, const verbs_object *object)
 {
     recorded_qp *qp =
@@ -76,7 +86,7 @@ static recorded_qp *create_qp(qp_model *model, const verbs_step *step, const ver
     qp->type = object->qp_type;
     qp->state = object->qp_state;
     qp->watched = step->call->library.watches_completions && !qp->by_devx;
-    keymap_put(model->by_object, KEY(object->life), qp);
+    *qp_of(model, object) = qp;
     for (unsigned i = 0; i < step->frame->object_count; i++) {
         verbs_object *cq = step->frame->objects[i];
 
@@ -95,7 +105,7 @@ static void change_qp(qp_model *model, const verbs_step *step, const verbs_objec
     if (call->verb == VERB_MODIFY_QP) {
         recorded_qp *after = qps_modify(model, qp, call, step->now);
         if (after != qp)
-            keymap_put(model->by_object, KEY(object->life), after);
+            *qp_of(model, object) = after;
     }
     if (call->verb == VERB_QUERY_QP && HAS_BITS(call->qp.attr_mask, QP_STATE) &&
         VALUE_IS(call->qp.qp_state, QPS_ERR) && !qp->ending.how && !qp->seen_in_error_in &&
@@ -210,7 +220,7 @@ void qps_learn(qp_model *model, const verbs_step *step)
 
     const verbs_object *object = verbs_object_of(frame, VERBS_QP);
     const verbs_object *id_object = verbs_object_of(frame, VERBS_CM_ID);
-    recorded_qp *qp = object ? keymap_get(model->by_object, KEY(object->life)) : NULL;
+    recorded_qp *qp = object ? *qp_of(model, object) : NULL;
     cm_id *id = id_object ? cm_id_of(model, id_object) : NULL;
 
     if (call->library.completion.status.seen) {

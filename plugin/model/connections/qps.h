@@ -106,9 +106,9 @@ typedef struct qp_model {
     host_model *hosts;
     const host_state_model *states;
     wmem_allocator_t *scope;
-    wmem_array_t *qps; /* of recorded_qp * */
-    keymap *by_number; /* device, QP number: the latest */
-    keymap *by_object; /* the life of a verbs_object: the latest */
+    wmem_array_t *qps;       /* of recorded_qp * */
+    keymap *by_number;       /* device, QP number: the latest */
+    wmem_array_t *by_object; /* by the life of a verbs_object: the latest, or NULL */
     keymap *by_cq;   /* the life of a CQ: its one QP's object, or the CQ itself when it has more */
     keymap *waiting; /* QPs whose peers have not come yet */
     keymap *cm_ids;  /* the life of a verbs_object */
