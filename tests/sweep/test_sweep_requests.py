@@ -127,6 +127,14 @@ def test_a_request_that_never_comes_back_does_not_stop_the_sweep(routed):
     assert counts[PERF, mads.COUNTERS]
 
 
+def test_a_node_that_no_route_reaches_is_not_asked_by_lid(routed):
+    lids = {node.lid for node in routed.fabric.nodes.values()}
+    spine = routed.fabric.nodes["spine02"].lid
+    no_route = Edit(DIRECTED, LINEAR_TABLE, 64 + spine, 255)
+    capture, _ = edited_sweep(routed, [no_route], "--readings", "2", "--interval", "0")
+    assert {m.destination for m in requests(capture) if m.mgmt_class == PERF} == lids - {spine}
+
+
 def test_tables_that_change_are_read_again(routed):
     other_uplink = Edit(DIRECTED, LINEAR_TABLE, 64 + 63, 1, first=0, last=0)
     capture, said = edited_sweep(routed, [other_uplink])

@@ -34,14 +34,14 @@ static bool can_send_by_lid(const struct subnet *subnet)
 }
 
 /* A switch's port 0 need not say Active, but no packet reaches it unless another port does. */
-static bool can_be_reached(const struct end_port *end)
+static bool can_be_reached(const struct subnet *subnet, const struct end_port *end)
 {
     bool active = is_active(end->port);
 
     for (int number = 1; is_switch(end->node) && number <= end->node->numports; number++)
         active = active || is_active(end->node->ports[number]);
     return active && end->port->base_lid >= IB_MIN_UCAST_LID &&
-           end->port->base_lid <= IB_MAX_UCAST_LID;
+           end->port->base_lid <= IB_MAX_UCAST_LID && !subnet->unrouted[end->port->base_lid];
 }
 
 static struct agent agent_at_lid(const struct end_port *end)
@@ -136,7 +136,7 @@ void read_counters(struct subnet *subnet, unsigned reading)
     struct pma *pmas = allocate(count, sizeof *pmas);
     channel_open(&channel, IB_PERFORMANCE_CLASS, subnet->local, subnet->options);
     for (size_t i = 0; i < count; i++)
-        if (can_be_reached(&subnet->ends[i]))
+        if (can_be_reached(subnet, &subnet->ends[i]))
             read_class_info(&channel, &subnet->ends[i], &pmas[i]);
     channel_wait(&channel);
 
@@ -186,7 +186,7 @@ void read_firmware(struct subnet *subnet)
         const struct end_port *end = &subnet->ends[i];
 
         progress_part(i, subnet->end_count);
-        if (end->node == asked || !tells_firmware(end) || !can_be_reached(end))
+        if (end->node == asked || !tells_firmware(end) || !can_be_reached(subnet, end))
             continue;
         asked = end->node;
         agents[i] = agent_at_lid(end);

@@ -77,6 +77,11 @@ static int compare_tables(const void *a, const void *b)
     return compare_guid(&((const struct table *)a)->end->node->guid, b);
 }
 
+static struct table *table_of(const struct tables *tables, const ibnd_node_t *node)
+{
+    return bsearch(&node->guid, tables->all, tables->count, sizeof *tables->all, compare_guid);
+}
+
 static ibnd_port_t *peer_of(const ibnd_node_t *node, int number)
 {
     return number <= node->numports && is_active(node->ports[number])
@@ -98,8 +103,7 @@ static void link_table(const struct tables *tables, struct table *table)
         const ibnd_port_t *peer = peer_of(node, number);
 
         if (peer && is_switch(peer->node))
-            table->next[number] = bsearch(&peer->node->guid, tables->all, tables->count,
-                                          sizeof *tables->all, compare_guid);
+            table->next[number] = table_of(tables, peer->node);
         else if (peer && is_adapter(peer->node))
             table->has_adapters = true;
     }
@@ -130,31 +134,64 @@ static void read_block(struct channel *channel, struct table *table, unsigned nu
                                           .answer = block->ports, .answered = &block->answered});
 }
 
-/* A route that meets a block that could not be read counts as arrived: asking again would not
- * help. */
+/* The switch that comes next, or NULL at the route's end. A route that meets a block that could
+ * not be read counts as arrived: asking again would not help. */
+static struct table *step(const struct tables *tables, const struct table *table, unsigned lid,
+                          const ibnd_node_t *destination, bool *arrived)
+{
+    const struct block *block = &table->blocks[tables->place[lid / LIDS_IN_BLOCK]];
+    uint8_t out = block->ports[lid % LIDS_IN_BLOCK];
+
+    *arrived = table->end->node == destination || (lid <= table->top && !block->answered);
+    if (*arrived || lid > table->top)
+        return NULL;
+    if (!table->next[out]) {
+        const ibnd_port_t *peer = peer_of(table->end->node, out);
+
+        *arrived = peer && peer->node == destination;
+    }
+    return table->next[out];
+}
+
+/* It stops at a switch through which an earlier route to this LID has arrived. */
 static bool arrives(const struct tables *tables, struct table *from, unsigned lid,
                     const ibnd_port_t *destination)
 {
     struct table *table = from;
+    bool arrived = false;
 
-    while (table->followed_lid != lid) {
-        const struct block *block = &table->blocks[tables->place[lid / LIDS_IN_BLOCK]];
-        uint8_t out = block->ports[lid % LIDS_IN_BLOCK];
-
+    while (table && table->followed_lid != lid) {
         table->followed_lid = lid;
         table->followed_from = from;
-        if (lid > table->top)
-            return false;
-        if (!block->answered)
-            return true;
-        if (!table->next[out]) {
-            const ibnd_port_t *peer = peer_of(table->end->node, out);
-
-            return peer && peer->node == destination->node;
-        }
-        table = table->next[out];
+        table = step(tables, table, lid, destination->node, &arrived);
     }
-    return table->followed_from != from;
+    return table ? table->followed_from != from : arrived;
+}
+
+static bool lacks_route(const struct tables *tables, const ibnd_port_t *from, const ibnd_port_t *to)
+{
+    const ibnd_port_t *first = is_switch(from->node) ? from : from->remoteport;
+    const struct table *table = first ? table_of(tables, first->node) : NULL;
+    bool arrived = !table || !last_lid(to);
+
+    for (size_t hops = 0; table && !arrived && hops <= tables->count; hops++)
+        table = step(tables, table, to->base_lid, to->node, &arrived);
+    return !arrived;
+}
+
+/* Up/down engines leave some switches without a route from some hosts. To ask them by LID would
+ * only cost timeouts, and make a sound node look mute. */
+static void mark_unrouted(struct subnet *subnet, const struct tables *tables)
+{
+    const ibnd_port_t *own = subnet->fabric->from_node->ports[subnet->fabric->from_portnum];
+
+    for (size_t i = 0; own && i < subnet->end_count; i++) {
+        const ibnd_port_t *port = subnet->ends[i].port;
+
+        if (last_lid(port))
+            subnet->unrouted[port->base_lid] =
+                port != own && (lacks_route(tables, own, port) || lacks_route(tables, port, own));
+    }
 }
 
 static bool all_arrive(const struct subnet *subnet, const struct tables *tables)
@@ -219,6 +256,8 @@ bool read_forwarding(struct subnet *subnet)
     bool settled = !tables.block_count ||
                    (sample_is_unchanged(&channel, &tables) && all_arrive(subnet, &tables));
     channel_close(&channel);
+    if (tables.block_count)
+        mark_unrouted(subnet, &tables);
     for (size_t i = 0; i < tables.count; i++) {
         free(tables.all[i].next);
         free(tables.all[i].blocks);

@@ -96,5 +96,7 @@ void subnet_forget(struct subnet *subnet)
 {
     ibnd_destroy_fabric(subnet->fabric);
     free(subnet->ends);
-    *subnet = (struct subnet){subnet->options, .local = subnet->local};
+    subnet->fabric = NULL;
+    subnet->ends = NULL;
+    subnet->end_count = subnet->switch_count = 0;
 }

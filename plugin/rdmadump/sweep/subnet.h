@@ -25,6 +25,9 @@ struct subnet {
     ibnd_fabric_t *fabric;
     struct end_port *ends; /* nearest first */
     size_t end_count, switch_count;
+    /* For each LID: the forwarding tables lack a route to it from here, or back. It outlasts a
+     * discovery. */
+    bool unrouted[IB_MAX_UCAST_LID + 1];
 };
 
 /* Reads nodes, ports and links. Exits if it fails. */
