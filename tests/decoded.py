@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from harness import Argument, plain_booleans, run_tshark, tshark
 
-PROTOCOLS = ("ibmad", "umad", "uverbs", "rdma", "rdmahost")
+PROTOCOLS = ("ibmad", "umad", "uverbs", "rdma", "rdmahost", "rdmakernel")
 OURS = "|".join(PROTOCOLS)
 FIELD = re.compile(
     rf'<field name="((?:{OURS})\.[^"]*|_ws\.expert\.message)" showname="([^"]*)"'

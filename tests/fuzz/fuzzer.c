@@ -77,7 +77,7 @@ static void disable_other_protocols(void)
 {
     static const char *const kept[] = {
         "frame", "exported_pdu", "eth",  "ethertype", "vlan", "macc",   "ip",   "ipv6",     "udp",
-        "vxlan", "infiniband",   "data", "ibmad",     "umad", "uverbs", "rdma", "rdmahost", NULL};
+        "vxlan", "infiniband",   "data", "ibmad",     "umad", "uverbs", "rdma", "rdmahost", "rdmakernel", NULL};
     void *cookie;
 
     for (int id = proto_get_first_protocol(&cookie); id != -1;

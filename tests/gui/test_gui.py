@@ -121,6 +121,7 @@ def test_the_verdict_window_has_a_row_for_each_finding(desktop):
 
 
 def test_two_clicks_lead_to_the_guilty_frame(desktop):
+    """This is the README's picture."""
     capture = sample("edited-faulty")
     first = min(found["frame"] for found in json_report(capture, "rdma,json")["findings"])
     with desktop.wireshark("-r", capture):
@@ -130,7 +131,7 @@ def test_two_clicks_lead_to_the_guilty_frame(desktop):
         desktop.copied(lambda: desktop.keys("ctrl+slash", "ctrl+a", "ctrl+c"), "rdma.verdict")
         desktop.click(window, *FIRST_PACKET)
         expect_frame(desktop, first)
-        desktop.screenshot("two-clicks", window)
+        desktop.screenshot("wireshark", window)
 
 
 def test_the_samples_open_in_the_profile(desktop):
@@ -187,13 +188,12 @@ def test_a_link_leads_to_its_frame(desktop, name, where, link, line):
 
 
 def test_a_finding_shows_in_its_frame(desktop):
-    """This is the README's picture."""
     frame = frames(sample("edited-faulty"), "ibmad.link.degraded")[0]
     with line_selected(desktop, "edited-faulty", frame, "both ends enable") as window:
         desktop.copied(
             lambda: desktop.keys("ctrl+alt+shift+d"), "2x NDR, but both ends enable 4x NDR"
         )
-        desktop.screenshot("wireshark", window)
+        desktop.screenshot("finding", window)
 
 
 @pytest.mark.parametrize(
