@@ -76,8 +76,9 @@ static void ignore_failure(const char *format _U_, va_list arguments _U_)
 static void disable_other_protocols(void)
 {
     static const char *const kept[] = {
-        "frame", "exported_pdu", "eth",  "ethertype", "vlan", "macc",   "ip",   "ipv6",     "udp",
-        "vxlan", "infiniband",   "data", "ibmad",     "umad", "uverbs", "rdma", "rdmahost", "rdmakernel", NULL};
+        "frame",  "exported_pdu", "eth",      "ethertype",  "vlan", "macc",  "ip",
+        "ipv6",   "udp",          "vxlan",    "infiniband", "data", "ibmad", "umad",
+        "uverbs", "rdma",         "rdmahost", "rdmakernel", NULL};
     void *cookie;
 
     for (int id = proto_get_first_protocol(&cookie); id != -1;

@@ -1,4 +1,8 @@
-pkg_check_modules(RDMA REQUIRED IMPORTED_TARGET libibverbs librdmacm)
+pkg_check_modules(RDMA QUIET IMPORTED_TARGET libibverbs librdmacm)
+# tests/run installs these only for the tests that need them.
+if(NOT RDMA_FOUND)
+  return()
+endif()
 
 add_executable(mistakes
   mistakes/connections.c mistakes/main.c mistakes/memory.c mistakes/queues.c)

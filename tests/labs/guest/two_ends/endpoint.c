@@ -83,7 +83,8 @@ void open_endpoint(endpoint *end, const char *device)
     end->own.psn = end->is_requester ? 0x1000 : 0x2000;
     init_qp(end);
 
-    require(write(end->socket, &end->own, sizeof end->own) == sizeof end->own, "write");
+    greeting own = end->own;
+    require(write(end->socket, &own, sizeof own) == sizeof own, "write");
     require(read(end->socket, &end->peer, sizeof end->peer) == sizeof end->peer, "read");
 }
 
