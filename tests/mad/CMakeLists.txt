@@ -4,3 +4,8 @@ if(RDMASHARK_PLUGIN)
   target_link_libraries(menu_probe PRIVATE PkgConfig::WIRESHARK)
   set_target_properties(menu_probe PROPERTIES PREFIX "")
 endif()
+
+add_library(nvidia_agent MODULE nvidia_agent.c)
+target_link_libraries(nvidia_agent PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(nvidia_agent PRIVATE -U_FORTIFY_SOURCE)
+set_target_properties(nvidia_agent PROPERTIES PREFIX "")

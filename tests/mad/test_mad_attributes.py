@@ -106,7 +106,8 @@ def test_random_attributes_agree_with_libibmads_dumps(tmp_path):
 @pytest.mark.parametrize(
     ("attribute", "head", "start", "size", "count", "dump", "prefix", "names"),
     [
-        (0x13, b"\1", 40, 12, 15, "congestionlogentryswitch", "log.event", "slid dlid sl timestamp"),
+        (0x13, b"\1", 40, 12, 15, "congestionlogentryswitch", "log.event",
+            "slid dlid sl timestamp"),
         (0x13, b"\2", 12, 16, 13, "congestionlogentryca", "log.event",
             "local_qp sl service_type remote_qp local_lid remote_lid timestamp"),
         (0x15, b"", 0, 4, 32, "switchportcongestionsettingelement", "switch.port",

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import fields, frames, run_tshark, tshark
-from labs.fabric import mads
+from harness import BUILD, ROOT, fields, frames, run_tshark, tshark
+from labs.fabric import mads, topology
+from labs.fabric.simulator import Simulator
 
 TABLE = Path("/usr/share/mstflint/prm_dbs/switch/ext/register_access_table.adb")
 NVIDIA, PTYS, PPCNT, PDDR = 0x0A, 0x5004, 0x5008, 0x5031
@@ -79,7 +80,8 @@ PAGES = [
         ib_proto_capability ib_link_width_admin ib_proto_admin ib_link_width_oper ib_proto_oper"""),
     ("pddr_reg", PDDR, b"", "local_port pnat lp_msb module_info_ext page_select"),
     ("ppcnt_reg", PPCNT, b"", "local_port pnat lp_msb grp clr"),
-    ("pddr_operation_info_page", PDDR, 0, "proto_active phy_mngr_fsm_state link_active fec_mode_active"),
+    ("pddr_operation_info_page", PDDR, 0,
+        "proto_active phy_mngr_fsm_state link_active fec_mode_active"),
     ("pddr_troubleshooting_page", PDDR, 1, "group_opcode status_opcode"),
     ("pddr_module_info", PDDR, 3, """cable_type cable_length cable_identifier fw_version voltage
         *rx_power *tx_power *tx_bias wavelength"""),
@@ -159,3 +161,68 @@ def test_the_info_column_gives_the_error_rate_the_reason_and_the_cable(tmp_path)
     assert frames(capture, "ibmad.ppcnt.raw_ber > 2.9e-7 && ibmad.ppcnt.raw_ber < 3.1e-7") == [1]
     assert frames(capture, "ibmad.pddr.temperature == -1280") == [2]
     assert frames(capture, "ibmad.data") == [6, 7]
+
+
+@pytest.fixture(scope="module")
+def device(tmp_path_factory):
+    """Records a program that asks an adapter, played by nvidia_agent.c."""
+    folder = tmp_path_factory.mktemp("device")
+    general = struct.pack(
+        ">2H24xIx3BI2BH4x16s4I", 0xA0, 0x101B, 77, 20, 39, 0, 5, 0x11, 0x28, 0x2023,
+        b"MT_0000000223", 0, 20, 39, 1002,
+    )  # fmt: skip
+    rates = {"raw_ber_coef": 3, "raw_ber_magnitude": 7, "effective_ber_coef": 2}
+    answers = {
+        # Connect-IB, the last for which mstflint 4.21 does not look for a PCI device.
+        "device-id": struct.pack(">I", 0x1FF),
+        # The last word says that registers can be read in blocks.
+        "general-info": general.ljust(128, b"\0") + struct.pack(">I", 1 << 20),
+        "register-5031-03": bytes(8) + planted(
+            "pddr_module_info",
+            cable_type=1, vendor_name=b"Acme", vendor_pn=b"AOC-30", vendor_sn=b"SN0123456789",
+            temperature=47 * 256,
+        ),
+        "register-5031-06": bytes(8) + planted("pddr_link_down_info_page", local_reason_opcode=23),
+        "register-5008-16": bytes(8) + planted(
+            "phys_layer_stat_cntrs", **rates, effective_ber_magnitude=13
+        ),
+    }  # fmt: skip
+    for name, data in answers.items():
+        (folder / name).write_bytes(data)
+    with Simulator(topology.two_tiers(1, ["HDR"] * 2, 1, 1), folder) as simulator:
+        preload = f"LD_PRELOAD={BUILD}/tests/mad/nvidia_agent.so:{simulator.shim}"
+        simulator.bring_up()
+        yield lambda command: simulator.record(f"env {preload} {command}")
+
+
+def last_values(capture: Path, *names: str) -> list[str]:
+    rows = fields(capture, *(f"ibmad.{name}" for name in names))
+    return [[row[name] for row in rows if row[name]][-1] for name in rows[0]]
+
+
+@pytest.mark.xdist_group("nvidia_agent")
+def test_general_info_agrees_with_vendstat(device):
+    capture, text = device("vendstat -N 2")
+    printed = dict(re.findall(r"(?m)^(\w+): *'?([^'\n]*)", text))
+    names = {"fw_version": "fw_version", "psid": "fw_psid", "device_id": "hw_dev_id",
+             "hw_revision": "hw_dev_rev"}  # fmt: skip
+    ours = last_values(capture, *(f"generalinfo.{name}" for name in names))
+    assert ours == [printed[name] for name in names.values()]
+    assert ours[0] == "20.39.1002"
+
+
+@pytest.mark.xdist_group("nvidia_agent")
+@pytest.mark.parametrize(
+    ("register", "asked", "node", "name", "value"),
+    [
+        (PDDR, pddr(3, bytes(248)), "pddr_module_info", "temperature", 47 * 256),
+        (PDDR, pddr(6, bytes(32)), "pddr_link_down_info_page", "local_reason_opcode", 23),
+        (PPCNT, ppcnt(0x16, bytes(248)), "phys_layer_stat_cntrs", "raw_ber_magnitude", 7),
+    ],
+    ids=["cable", "reason", "rate"],
+)
+def test_registers_are_framed_as_mstflint_frames_them(device, register, asked, node, name, value):
+    program = ROOT / "tests/labs/fabric/read-register"
+    capture, text = device(f"{program} 2 {register} {asked.hex()}")
+    ours = last_values(capture, f"{'pddr' if register == PDDR else 'ppcnt'}.{name}")
+    assert int(ours[0]) == read(node, name, bytes.fromhex(text)[8:]) == value

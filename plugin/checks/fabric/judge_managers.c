@@ -169,6 +169,23 @@ static unsigned count_unasked(const fabric_model *fabric, wmem_allocator_t *scop
     return unasked;
 }
 
+/* A sweep is often recorded on one host, and the failing job on another. NULL unless just one
+ * subnet was swept, since a LID means nothing in another. */
+static const fabric_subnet *only_swept_subnet(const fabric_model *fabric)
+{
+    const fabric_subnet *swept = NULL;
+
+    for (unsigned i = 0; i < managed_subnet_count(fabric); i++) {
+        const subnet_managers *managers = managed_subnet_at(fabric, i);
+
+        if (managers->named.witness && swept)
+            return NULL;
+        if (managers->named.witness)
+            swept = managers->subnet;
+    }
+    return swept;
+}
+
 void judge_managers(const analysis *known, verdict *result)
 {
     const fabric_model *fabric = known->fabric;
@@ -178,6 +195,7 @@ void judge_managers(const analysis *known, verdict *result)
         return;
     verdict_take_standing(known, result, TOPIC_MANAGERS);
 
+    const fabric_subnet *swept = only_swept_subnet(fabric);
     bool missing = judge_missing_managers(known, result);
     for (unsigned i = 0; i < managed_subnet_count(fabric); i++) {
         const subnet_managers *managers = managed_subnet_at(fabric, i);
@@ -185,7 +203,7 @@ void judge_managers(const analysis *known, verdict *result)
         has_master |= managers->master && managers->master->state == SM_MASTER;
         check_takeovers(fabric, managers, result);
         check_storm(fabric, managers, result);
-        judge_refusals(fabric, managers, result);
+        judge_refusals(fabric, managers, swept, result);
     }
     if (has_master || missing)
         verdict_judged(result, TOPIC_MANAGERS);

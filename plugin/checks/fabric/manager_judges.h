@@ -13,8 +13,9 @@
 /* missing_manager.c: returns whether there is a subnet in which none is working. */
 bool judge_missing_managers(const analysis *known, verdict *result);
 
-/* refusal_reasons.c */
-void judge_refusals(const fabric_model *fabric, const subnet_managers *managers, verdict *result);
+/* refusal_reasons.c. `swept`, which may be NULL, lends its LIDs to a host that only asked. */
+void judge_refusals(const fabric_model *fabric, const subnet_managers *managers,
+                    const fabric_subnet *swept, verdict *result);
 
 /* partition_checks.c, key_checks.c */
 void judge_partitions(const fabric_model *fabric, verdict *result);

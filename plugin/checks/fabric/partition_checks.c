@@ -35,8 +35,8 @@ static void find_managers(const partition_judge *judge)
     }
 }
 
-/* Whether a member other than the port and the managers is listed. One of those goes to `manager`.
- */
+/* Whether a member other than the port is listed. With `manager`, a subnet manager does not count,
+ * and goes there instead. */
 static bool has_other(const partition_judge *judge, wmem_array_t *members, const fabric_port *port,
                       const fabric_port **manager)
 {
@@ -45,7 +45,7 @@ static bool has_other(const partition_judge *judge, wmem_array_t *members, const
 
         if (other == port)
             continue;
-        if (!keymap_get(judge->managers, KEY(other->id)))
+        if (!manager || !keymap_get(judge->managers, KEY(other->id)))
             return true;
         *manager = other;
     }
@@ -58,9 +58,10 @@ static bool is_isolated(const partition_judge *judge, const fabric_port *port,
     for (unsigned i = 0; i < port->pkeys->count; i++) {
         unsigned key = port->pkeys->entries[i].key;
         const partition *joined = keymap_get(judge->listing.by_number, KEY(key & PKEY_PARTITION));
+        const fabric_port **aside = joined->number == DEFAULT_PARTITION ? manager : NULL;
 
-        if (has_other(judge, joined->full, port, manager) ||
-            (key & PKEY_FULL_MEMBER && has_other(judge, joined->limited, port, manager)))
+        if (has_other(judge, joined->full, port, aside) ||
+            (key & PKEY_FULL_MEMBER && has_other(judge, joined->limited, port, aside)))
             return false;
     }
     return true;

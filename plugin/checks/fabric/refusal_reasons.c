@@ -133,10 +133,10 @@ static const char *unknown_join_reason(inquiry *about)
     about->advice =
         "Record the join again together with rdmashark --sweep and saquery -g. The subnet "
         "manager's log has its own reason.";
-    return SAY("The port may lack the partition, or fall short of the group's MTU or rate. To tell "
+    return SAY("The port may %sdiffer from the group in MTU, rate or Q_Key. To tell "
                "which, the capture lacks %s%s%s.",
-               has_keys ? "" : "the port's P_Key table", has_keys || about->group ? "" : " and ",
-               about->group ? "" : "the group's record");
+               has_keys ? "" : "lack the partition, or ", has_keys ? "" : "the port's P_Key table",
+               has_keys || about->group ? "" : " and ", about->group ? "" : "the group's record");
 }
 
 static const char *join_reason(inquiry *about)
@@ -236,13 +236,15 @@ static finding *raise_refusal(finding_list *list, inquiry *about)
 }
 
 /* Ports that were refused the same thing for the same reason are one finding. */
-void judge_refusals(const fabric_model *fabric, const subnet_managers *managers, verdict *result)
+void judge_refusals(const fabric_model *fabric, const subnet_managers *managers,
+                    const fabric_subnet *swept, verdict *result)
 {
+    const fabric_subnet *subnet = managers->subnet->root || !swept ? managers->subnet : swept;
     finding_list *each = finding_list_new(result->scope);
 
     for (unsigned i = 0; i < wmem_array_get_count(managers->refusals); i++) {
         const sa_refusal *refusal = *(sa_refusal **)wmem_array_index(managers->refusals, i);
-        inquiry about = inquiry_into(result->scope, fabric, managers->subnet, refusal);
+        inquiry about = inquiry_into(result->scope, fabric, subnet, refusal);
         finding *found = raise_refusal(each, &about);
 
         if (about.source)

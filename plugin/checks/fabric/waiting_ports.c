@@ -38,19 +38,28 @@ static int compare_waiting(const void *left, const void *right, void *unused _U_
     return COMPARE(((const waiting_port *)right)->rate, ((const waiting_port *)left)->rate);
 }
 
-/* Back pressure spreads against the traffic, so a port that waits for a switch is followed through
- * that switch's own worst port. Returns the last in the chain. */
+/* Back pressure spreads against the traffic, so a port that waits for a switch leads on to that
+ * switch's own worst port. NULL at the end of the chain. */
+static const fabric_port *next_to_wait(const keymap *worst_ports, const fabric_port *port)
+{
+    const fabric_node *next = port->peer ? port->peer->node : NULL;
+    const waiting_port *worst = next ? keymap_get(worst_ports, KEY(next->id)) : NULL;
+
+    return worst && next->type == NODE_SWITCH && worst->port != port->peer ? worst->port : NULL;
+}
+
+/* A chain that does not end is a ring, for which the member with the lowest id stands. */
 static const fabric_port *last_to_wait(const keymap *worst_ports, const fabric_port *port)
 {
-    for (unsigned hops = 0; hops < MAX_HOPS && port->peer; hops++) {
-        const fabric_node *next = port->peer->node;
-        const waiting_port *worst = keymap_get(worst_ports, KEY(next->id));
+    const fabric_port *lowest = NULL, *next;
 
-        if (next->type != NODE_SWITCH || !worst || worst->port == port->peer)
-            break;
-        port = worst->port;
+    for (unsigned hops = 0; hops < 2 * MAX_HOPS; hops++, port = next) {
+        if (!(next = next_to_wait(worst_ports, port)))
+            return port;
+        if (hops >= MAX_HOPS && (!lowest || port->id < lowest->id))
+            lowest = port;
     }
-    return port;
+    return lowest;
 }
 
 /* The ports that wait for one node. */
@@ -58,6 +67,7 @@ typedef struct {
     finding *found;
     const waiting_port *worst;
     const fabric_port *last;
+    bool is_ring;
     unsigned ports;
     uint64_t timed_out;
 } backlog;
@@ -70,7 +80,9 @@ static void word_backlog(wmem_allocator_t *scope, const backlog *queue)
 
     finding_reword(found, VALUE("ports", "%u") " %s to send", queue->ports,
                    plurality(queue->ports, "port waits", "ports wait"));
-    if (target)
+    if (queue->is_ring)
+        finding_append(found, ", some of them for each other in a ring, as in a credit loop");
+    else if (target)
         finding_append(found, ", and the waiting ends at %s %s",
                        target->node->type == NODE_SWITCH ? "the switch" : "the adapter",
                        target->node->label);
@@ -139,9 +151,10 @@ void judge_waiting(counter_judge *judge)
 
         if (!queue) {
             keymap_put(by_target, key, queue = &queues[queue_count++]);
-            *queue = (backlog){finding_raise(judge->result->findings, FINDING_CONGESTED,
-                                             waiting[i].frame, "%s", ""),
-                               &waiting[i], last, 0, 0};
+            *queue =
+                (backlog){finding_raise(judge->result->findings, FINDING_CONGESTED,
+                                        waiting[i].frame, "%s", ""),
+                          &waiting[i], last, .is_ring = next_to_wait(worst_ports, last) != NULL};
             finding_add_link(queue->found, last);
         }
         add_to_backlog(judge, queue, &waiting[i]);

@@ -116,9 +116,10 @@ static void learn_sm_info(const mad_update *update, const sm_values *info, fabri
                     update->mad->header.attr_mod.number == MODIFIER_HANDOVER;
 
     update->fabric->sm_answers++;
-    if (info->state.number != SM_MASTER || handover) {
+    /* The answer to a handover comes from the manager that takes over. */
+    if (info->state.number != SM_MASTER || handover)
         learn_not_master(update, manager, handover);
-    } else {
+    if (info->state.number == SM_MASTER) {
         if (managers->master && managers->master != manager)
             learn_new_master(update, manager, info);
         managers->master = manager;

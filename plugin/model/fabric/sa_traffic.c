@@ -17,6 +17,8 @@ static uint64_t gid_half(const uint8_t *gid, size_t half)
     return GUINT64_FROM_BE(value);
 }
 
+/* The group may have been listed on another host than the one that tried to join it. */
+#define ANY_SUBNET 0
 #define GID_KEY(owner, gid) KEY(owner, gid_half(gid, 0), gid_half(gid, 1))
 
 const fabric_port *port_with_gid(const fabric_model *fabric, const uint8_t *gid)
@@ -27,7 +29,9 @@ const fabric_port *port_with_gid(const fabric_model *fabric, const uint8_t *gid)
 const multicast_group *group_with_gid(const fabric_model *fabric, const fabric_subnet *subnet,
                                       const uint8_t *gid)
 {
-    return keymap_get(fabric->managers->groups, GID_KEY(subnet->id, gid));
+    const multicast_group *group = keymap_get(fabric->managers->groups, GID_KEY(subnet->id, gid));
+
+    return group ? group : keymap_get(fabric->managers->groups, GID_KEY(ANY_SUBNET, gid));
 }
 
 const fabric_port *client_port(const fabric_model *fabric, const fabric_subnet *subnet,
@@ -243,6 +247,7 @@ static void learn_group(const mad_update *update)
     *group = (multicast_group){(uint32_t)member->qkey.number, update->now.frame,
                                (uint16_t)member->pkey.number, (uint8_t)member->mtu.number,
                                (uint8_t)member->rate.number};
+    keymap_put(update->fabric->managers->groups, GID_KEY(ANY_SUBNET, member->mgid.bytes), group);
 }
 
 void learn_sa_traffic(const mad_update *update)

@@ -22,6 +22,7 @@ START = 1_700_000_000 * 10**9
 
 # Offset and width in bits.
 PORT_FIELDS = {
+    "master_lid": (144, 16), "p_key_violations": (368, 16),
     "lid": (128, 16), "mask": (160, 32), "local_port": (224, 8),
     "width_enabled": (232, 8), "width_supported": (240, 8), "width_active": (248, 8),
     "speed_supported": (256, 4), "state": (260, 4), "phys_state": (264, 4), "lmc": (277, 3),

@@ -124,7 +124,7 @@ class Simulator:
             output, errors = process.communicate(timeout=1200)
         finally:
             process.kill()
-        assert process.returncode == 0 or command.startswith("ibqueryerrors"), errors
+        assert process.returncode == 0 or command.startswith("ibqueryerrors"), output + errors
         return output
 
     def record(self, command: str, node: str = "") -> tuple[Path, str]:
