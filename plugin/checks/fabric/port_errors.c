@@ -270,6 +270,12 @@ static void join_ends(const counter_judge *judge, const fabric_port *port)
     finding_absorb(near, far);
 }
 
+static bool is_outage(finding_kind kind)
+{
+    return kind == FINDING_DOWN || kind == FINDING_FLAPPING || kind == FINDING_CUT_OFF ||
+           kind == FINDING_LINK_MISSING || kind == FINDING_LINK_MOVED;
+}
+
 /* A link that goes down counts it, and drops what was on its way. That is no second fault. */
 static void yield_to_outages(const counter_judge *judge)
 {
@@ -279,7 +285,7 @@ static void yield_to_outages(const counter_judge *judge)
         finding *found = finding_list_at(judge->result->findings, i);
         const finding_place *places = wmem_array_get_raw(found->places);
 
-        if (found->withdrawn || found->kind != FINDING_DOWN)
+        if (found->withdrawn || !is_outage(found->kind))
             continue;
         for (unsigned p = 0; p < wmem_array_get_count(found->places); p++)
             keymap_put(outages, KEY(places[p].guid, places[p].port.value), found);

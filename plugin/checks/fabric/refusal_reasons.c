@@ -68,7 +68,7 @@ static const char *differs_from_group(inquiry *about)
     const sa_question *asked = about->asked;
     const multicast_group *group = about->group;
 
-    if (question_gives(asked, MEMBER_Q_KEY) && asked->qkey != group->qkey)
+    if (question_gives(asked, MEMBER_Q_KEY) && group->has_qkey && asked->qkey != group->qkey)
         return SAY("It asked for the Q_Key " VALUE("q_key", "0x%x") ", and the group has " VALUE(
                        "group_q_key", "0x%x") ".",
                    asked->qkey, group->qkey);

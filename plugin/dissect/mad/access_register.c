@@ -45,14 +45,15 @@ static const value_string register_statuses[] = {
 #define KEPT(member) KEEP(access_values, member)
 #define REGISTER_ID "Register", "id", AS_HEX_ENUM(register_names)
 
+/* A register may hold a key, so redaction blanks it together with these. */
 static const field_row tlv_rows[] = {
-    {17, 7, "Status", "status", AS_ENUM(register_statuses), KEPT(status)},
-    {32, 16, REGISTER_ID, KEPT(id)},
-    {48, 1, "Response", "response", AS_BOOL},
-    {49, 7, "Method", "method", AS_ENUM(register_methods), KEPT(method)},
-    {64, 64, "TransactionID", "tid", AS_HEX},
+    {17, 7, "Status", "status", AS_ENUM(register_statuses), KEPT(status), .secret = true},
+    {32, 16, REGISTER_ID, KEPT(id), .secret = true},
+    {48, 1, "Response", "response", AS_BOOL, .secret = true},
+    {49, 7, "Method", "method", AS_ENUM(register_methods), KEPT(method), .secret = true},
+    {64, 64, "TransactionID", "tid", AS_HEX, .secret = true},
     {133, 11, "Length", "length", AS_DEC, KEPT(words),
-     .blurb = "Of the register and its own header, in units of 4 bytes"},
+     .blurb = "Of the register and its own header, in units of 4 bytes", .secret = true},
     END_OF_ROWS,
 };
 

@@ -177,10 +177,12 @@ void congestion_decode(mad_decoder *decoder)
     field_span span = mad_span(decoder, 0, LOG_OFFSET);
 
     layout_dissect(&header_layout, &span, decoder->tree, NULL);
-    /* What is not known may start early, as the log does. */
-    if (!decoder->attribute)
-        offset = LOG_OFFSET;
-    mad_decode_attribute(decoder, offset, MAD_SIZE - offset);
+    /* What is not known may start early, as the log does. Redaction blanks the whole class. */
+    span = mad_span(decoder, LOG_OFFSET, MAD_SIZE - LOG_OFFSET);
+    if (!decoder->attribute || decoder->redacted)
+        mad_add_bytes(decoder, &span);
+    else
+        mad_decode_attribute(decoder, offset, MAD_SIZE - offset);
 }
 
 void congestion_register(void)

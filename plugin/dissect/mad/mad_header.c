@@ -99,8 +99,8 @@ proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, prot
         tree = proto_tree_add_subtree(tree, span->tvb, (int)span->offset, (int)length,
                                       ett_attribute, NULL, attribute->name);
     bool keeps = attribute->kind && attribute->table->kept_count;
-    /* A whole attribute sets every value that it keeps. */
-    if (keeps && length < attribute->table->size)
+    /* A whole attribute sets every value that it keeps, unless one is a redacted key. */
+    if (keeps && (length < attribute->table->size || span->redacted))
         memset(decoder->values, 0, sizeof *decoder->values);
     if (keeps || tree)
         layout_dissect(attribute->table, span, tree, keeps ? decoder->values : NULL);

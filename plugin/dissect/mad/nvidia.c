@@ -71,11 +71,21 @@ const mad_attribute nvidia_attributes[] = {
     {0},
 };
 
+/* Redaction blanks this class, where a key may be anywhere. Zeros must not be taken for values. */
+static bool is_blanked(const mad_decoder *decoder)
+{
+    const int device_id_at = DATA_OFFSET + 2;
+
+    return decoder->redacted && (decoder->mad.kind != ATTRIBUTE_GENERAL_INFO ||
+                                 !tvb_bytes_exist(decoder->tvb, device_id_at, 2) ||
+                                 !tvb_get_ntohs(decoder->tvb, device_id_at));
+}
+
 void nvidia_decode(mad_decoder *decoder)
 {
     field_span span = mad_span(decoder, 0, DATA_OFFSET);
 
-    if (!decoder->attribute || !decoder->attribute->table) {
+    if (!decoder->attribute || !decoder->attribute->table || is_blanked(decoder)) {
         span = mad_span(decoder, MAD_HEADER_SIZE, MAD_SIZE - MAD_HEADER_SIZE);
         mad_add_bytes(decoder, &span);
         return;

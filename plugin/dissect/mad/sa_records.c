@@ -72,7 +72,7 @@ static const field_flag join_states[] = {
 static const field_row member_record_rows[] = {
     {0, 128, "MGID", "mgid", AS_GID, KEEP(member_values, mgid)},
     {128, 128, "PortGID", "port_gid", AS_GID, KEEP(member_values, port_gid)},
-    {256, 32, "Q_Key", "q_key", AS_HEX, KEEP(member_values, qkey)},
+    {256, 32, "Q_Key", "q_key", AS_HEX, KEEP(member_values, qkey), .secret = true},
     {288, 16, "MLID", "mlid", AS_HEX},
     {304, 2, "MTUSelector", "mtu_selector", AS_ENUM(selectors), KEEP(member_values, mtu_selector)},
     {306, 6, "MTU", "mtu", AS_ENUM(ib_mtu_names), KEEP(member_values, mtu)},
@@ -113,7 +113,7 @@ static const field_row service_record_rows[] = {
     {224, 32, "ServiceLease", "service_lease", AS_DEC, .blurb = "In seconds"},
     {256, 128, "ServiceKey", "service_key", AS_BYTES, .secret = true},
     {384, 512, "ServiceName", "service_name", AS_TEXT},
-    {896, 512, "ServiceData", "service_data", AS_BYTES},
+    {896, 512, "ServiceData", "service_data", AS_BYTES, .secret = true},
     END_OF_ROWS,
 };
 

@@ -68,6 +68,7 @@ typedef struct {
     uint32_t qkey, frame;
     uint16_t pkey;
     uint8_t mtu, rate;
+    bool has_qkey; /* it was not redacted */
 } multicast_group;
 
 typedef struct subnet_managers {

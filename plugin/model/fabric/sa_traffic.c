@@ -156,6 +156,8 @@ static sa_question join_question(const member_values *member, uint64_t mask)
                             .rate = (uint8_t)member->rate.number,
                             .join_state = (uint8_t)member->join_state.number};
 
+    if (!member->qkey.seen)
+        question.mask &= ~(UINT64_C(1) << MEMBER_Q_KEY);
     memcpy(question.source, member->port_gid.bytes, GID_SIZE);
     memcpy(question.destination, member->mgid.bytes, GID_SIZE);
     if (question_gives(&question, MEMBER_P_KEY))
@@ -246,7 +248,7 @@ static void learn_group(const mad_update *update)
                    group = wmem_new(update->fabric->scope, multicast_group));
     *group = (multicast_group){(uint32_t)member->qkey.number, update->now.frame,
                                (uint16_t)member->pkey.number, (uint8_t)member->mtu.number,
-                               (uint8_t)member->rate.number};
+                               (uint8_t)member->rate.number,  member->qkey.seen};
     keymap_put(update->fabric->managers->groups, GID_KEY(ANY_SUBNET, member->mgid.bytes), group);
 }
 

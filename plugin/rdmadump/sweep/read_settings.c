@@ -13,6 +13,14 @@ static void open_smi(struct channel *channel, const struct subnet *subnet)
     channel_open(channel, IB_SMI_DIRECT_CLASS, subnet->local, subnet->options);
 }
 
+/* Ports go on naming a master that has died, and its silence is the proof of that. */
+static bool is_named_master(const struct subnet *subnet, const struct end_port *end)
+{
+    unsigned lid = mad_get_field(subnet->ends[0].port->info, 0, IB_PORT_SMLID_F);
+
+    return lid && lid == end->port->base_lid;
+}
+
 void read_managers(struct subnet *subnet)
 {
     struct channel channel;
@@ -20,7 +28,7 @@ void read_managers(struct subnet *subnet)
     progress_step("reading subnet managers");
     open_smi(&channel, subnet);
     for (size_t i = 0; i < subnet->end_count; i++)
-        if (advertises(&subnet->ends[i], PORT_IS_SM))
+        if (advertises(&subnet->ends[i], PORT_IS_SM) || is_named_master(subnet, &subnet->ends[i]))
             channel_get(&channel, (struct get){&subnet->ends[i].sma, .attribute = IB_ATTR_SMINFO});
     channel_close(&channel);
 }
