@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import fields, run_tshark, tshark
-from labs.fabric import mads
+from harness import RDMADUMP, fields, frames, run_tshark, tshark
+from labs.fabric import mads, readings
 
 LIBIBMAD = ctypes.CDLL("libibmad.so.5")
 IB_TYPES = Path("/usr/include/infiniband/iba/ib_types.h")
@@ -201,3 +201,13 @@ def test_a_request_shows_what_it_asks_by(tmp_path):
     names = [f"ibmad.pathrecord.components.{name}" for name in ("dgid", "sgid", "p_key")]
     (row,) = fields(mads.write_wire(tmp_path / "a.pcap", [asked]), *names)
     assert list(row.values()) == ["1", "0", "1"]
+
+
+def test_what_redaction_blanks_is_not_shown_as_zeros(tmp_path):
+    join = readings.member(readings.BROADCAST, bytes(16), q_key=7)
+    traffic = [*readings.optional_attributes(), mads.request(mads.SA, 0x38, 1).answer(join)]
+    plain, redacted = readings.record(tmp_path / "a.pcap", traffic), tmp_path / "b.pcap"
+    subprocess.run([RDMADUMP, "-q", "-r", plain, "--redact-keys", "-w", redacted], check=True)
+    shown = "ibmad.cc.timestamp || ibmad.register.id || ibmad.mcmemberrecord.q_key"
+    assert len(frames(plain, shown)) > 8
+    assert frames(redacted, f'{shown} || ibmad.generalinfo.fw_version == "0.0.0"') == []

@@ -90,14 +90,18 @@ static void check_takeovers(const fabric_model *fabric, const subnet_managers *m
     }
     if (last)
         word_takeover(found, last);
-    if (count || !managers->named.changed_in)
+
+    /* A manager that hands out LIDs afresh may give itself another. */
+    const fabric_port *before = managers->named.port_before;
+    const fabric_port *now = lid_owner(fabric, managers->subnet, managers->named.lid);
+    if (count || !before || !now || before->node == now->node)
         return;
     found = finding_raise(
         result->findings, FINDING_MANAGER_CHANGED, managers->named.changed_in,
         "MasterSMLID changed from " VALUE("old_lid", "%u") " to " VALUE("lid", "%u") ".",
         managers->named.lid_before, managers->named.lid);
-    finding_add_lid(found, fabric, managers->subnet, managers->named.lid);
-    finding_add_lid(found, fabric, managers->subnet, managers->named.lid_before);
+    finding_add_end(found, end_at_port(now));
+    finding_add_end(found, end_at_port(before));
 }
 
 /* In one period, one client has sent the threshold's number of requests, or all ten times that. */

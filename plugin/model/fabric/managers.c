@@ -186,10 +186,14 @@ static void learn_master_lid(const mad_update *update)
     if (managers->named.witness && managers->named.witness != port)
         return;
     if (managers->named.lid && managers->named.lid != lid) {
+        managers->named.port_before =
+            managers->named.port ? managers->named.port
+                                 : lid_owner(update->fabric, update->subnet, managers->named.lid);
         managers->named.lid_before = managers->named.lid;
         managers->named.changed_in = update->now.frame;
     }
     managers->named.witness = port;
+    managers->named.port = lid_owner(update->fabric, update->subnet, (unsigned)lid);
     managers->named.lid = (uint16_t)lid;
     managers->named.read_in = update->now.frame;
 }

@@ -81,6 +81,7 @@ typedef struct subnet_managers {
     /* MasterSMLID, as one port has it. Following a single port keeps the others' lag out. */
     struct {
         const fabric_port *witness;
+        const fabric_port *port, *port_before; /* that had each LID then; NULL when not known */
         uint16_t lid, lid_before;
         uint32_t read_in, changed_in;
     } named;

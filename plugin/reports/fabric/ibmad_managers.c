@@ -111,10 +111,8 @@ static void fill(void *state, report_page *page)
     fabric_listing listing = ibmad_listing(state, report_scope(page));
     manager_page to = {page, state, file_analysis.fabric, NULL};
 
-    if (!listing.mads) {
-        report_line(page, "%s", ibmad_nothing_seen(&listing));
+    if (!ibmad_begin_page(page, &listing))
         return;
-    }
     if (!to.fabric->sm_answers)
         report_line(page, "No subnet manager gave its state. To ask each: rdmashark --sweep");
     for (unsigned i = 0; i < managed_subnet_count(to.fabric); i++) {

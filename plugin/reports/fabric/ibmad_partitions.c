@@ -81,10 +81,8 @@ static void fill(void *state, report_page *page)
     wmem_allocator_t *scope = report_scope(page);
     fabric_listing seen = ibmad_listing(state, scope);
 
-    if (!seen.mads) {
-        report_line(page, "%s", ibmad_nothing_seen(&seen));
+    if (!ibmad_begin_page(page, &seen))
         return;
-    }
 
     partition_listing listing = partitions_list(scope, file_analysis.fabric);
     const partition **partitions = wmem_array_get_raw(listing.partitions);
