@@ -11,7 +11,7 @@ import pytest
 from harness import report
 from labs.fabric import topology
 from labs.fabric.readings import BROADCAST, Verdict, places
-from labs.fabric.simulator import Simulator, opensm, wait_for
+from labs.fabric.simulator import Simulator
 from labs.fabric.sweeps import sweep
 from labs.fabric.tenants import TENANT, join, partitioned
 
@@ -119,25 +119,3 @@ def test_a_fabric_that_never_had_a_manager(tmp_path):
             assert [found["kind"] for found in findings if found["severity"] != "note"] == [
                 "no_manager"
             ]
-
-
-def test_a_real_handover_is_one_change_from_both_sides(tmp_path):
-    fabric = topology.two_tiers(1, ["HDR"] * 2, 1, 1)
-    old, new = tmp_path / "old.pcap", tmp_path / "new.pcap"
-    with Simulator(fabric, tmp_path) as simulator, simulator.manager(old):
-        before = sweep(simulator)
-        command = f"{opensm()} -F /dev/null -f new.log -d2 -s 0 -p 14"
-        rival = simulator.start(command.split(), new, "node02 mlx5_0")
-        try:
-            wait_for(lambda: "STANDBY" in (tmp_path / "opensm.log").read_text())
-            after = sweep(simulator)
-        finally:
-            rival.terminate()
-            rival.communicate(timeout=60)
-    found = Verdict(merged(before, after)).only("warning manager_changed")
-    assert places(found) == [("node02 mlx5_0", 1), ("node01 mlx5_0", 1)]
-    assert "not seen to step down" not in found["text"]
-    assert Verdict(new).kinds == ["warning manager_changed"]
-    # The old one may have had time to notice that the new one was stopped.
-    assert set(Verdict(old).kinds) - {"error no_manager"} == {"warning manager_changed"}
-    assert Verdict(after).kinds == []

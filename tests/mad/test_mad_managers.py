@@ -98,6 +98,18 @@ def test_two_adapters_back_to_back_need_a_manager_too(tmp_path):
     assert Verdict(record(tmp_path / "a.pcap", sweep)).kinds == ["error no_manager"]
 
 
+def test_one_link_is_enough_only_if_it_is_the_whole_fabric(tmp_path):
+    fabric = topology.Fabric(2)
+    fabric.link(fabric.add("a mlx5_0"), fabric.add("leaf", 2, True))
+    for port in fabric.ports():
+        port.edits["state"] = 2
+    sweep = Reader(fabric).sweep()
+    seen = Verdict(record(tmp_path / "a.pcap", sweep))
+    assert seen.kinds == ["error no_manager"]
+    assert "No port is Active" in report(seen.capture, "rdma,verdict")
+    assert Verdict(record(tmp_path / "a.pcap", sweep[:-2])).kinds == []
+
+
 def test_a_master_that_died_leaves_the_ports_active(reader, hosts, judge):
     def dead():
         return timed_out(reader.manager(hosts[1])[0])
@@ -138,6 +150,13 @@ def test_a_quick_handover_is_not_two_masters(reader, hosts, judge):
     assert stepped_down.kinds == ["warning manager_changed"]
     restarted = judge(master(1, 1, activity=9000), master(60, 2), master(120, 1, activity=40))
     assert restarted.only("warning manager_changed")["count"] == 2
+
+
+def test_a_handover_that_is_seen_is_no_rivalry_however_quick(reader, hosts, judge):
+    query, answer = reader.manager(hosts[2])
+    handover = [query.patched(3, bytes([mads.SET])).patched(23, b"\1"), answer.patched(23, b"\1")]
+    found = judge(reader.manager(hosts[1]), handover).only("warning manager_changed")
+    assert "not seen to step down" not in found["text"]
 
 
 def test_a_takeover_shows_in_the_masters_lid_alone(reader, hosts, judge):

@@ -60,7 +60,8 @@ def test_it_reads_everything_once_and_sends_only_gets(routed):
     assert counts[PERF, mads.EXTENDED_COUNTERS] == 2 * LINKS
     assert counts[DIRECTED, mads.P_KEYS] == 2 * HOSTS  # ibsim's tables have two blocks
     assert counts[DIRECTED, LINEAR_TABLE] == 2 * SWITCHES  # the one block, and again as a sample
-    unasked = [(DIRECTED, SL_TO_VL), (DIRECTED, mads.SM_INFO), (MELLANOX, GENERAL_INFO)]
+    assert counts[DIRECTED, mads.SM_INFO] == 1  # where opensm was, though it has gone
+    unasked = [(DIRECTED, SL_TO_VL), (MELLANOX, GENERAL_INFO)]
     unasked += [(PERF, attribute) for attribute in (FEC_COUNTERS, RCV_DETAILS, DISCARD_DETAILS)]
     assert not any(counts[key] for key in unasked)
 

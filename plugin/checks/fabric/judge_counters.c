@@ -105,6 +105,7 @@ static void check_refusals(const fabric_model *fabric, verdict *result)
         found->advice = "Ask from a full member of the default partition, such as the subnet "
                         "manager's host.";
     found->count = 1;
+    verdict_not_judged(result, TOPIC_COUNTERS, "No node gave them.", NULL);
 }
 
 typedef struct {

@@ -11,7 +11,8 @@
 /* The nodes that cables join to one another. */
 typedef struct {
     finding *found; /* NULL when its ports are not all waiting */
-    unsigned waiting_ends, whole_links, switches;
+    unsigned waiting_ends, whole_links;
+    unsigned loose_ends; /* switches' ports that were not read, and links that were not followed */
     int64_t last_active, first_waiting;
     bool any_active;
 } island;
@@ -28,6 +29,7 @@ static void count_port(island *group, const fabric_port *port)
     } else if (port->reading.state > PORT_DOWN) {
         group->first_waiting = MIN(group->first_waiting, port->read.time);
         group->waiting_ends++;
+        group->loose_ends += !peer || !peer->read.frame;
         group->whole_links += peer && peer->read.frame && port->id < peer->id;
     }
 }
@@ -43,7 +45,13 @@ static island *explore(wmem_allocator_t *scope, keymap *islands, fabric_node *st
     for (unsigned next = 0; next < queue->len; next++) {
         const fabric_node *node = queue->pdata[next];
 
-        group->switches += node->type == NODE_SWITCH;
+        for (unsigned number = 1; node->type == NODE_SWITCH && number <= node->port_count;
+             number++) {
+            const fabric_port *port = node_find_port(node, number);
+
+            group->loose_ends += !port || !port->read.frame;
+        }
+        group->loose_ends += !node->identified;
         for (unsigned p = 0; p < node->ports_used; p++) {
             const fabric_port *peer = port_peer(node->ports[p]);
 
@@ -57,11 +65,11 @@ static island *explore(wmem_allocator_t *scope, keymap *islands, fabric_node *st
     return group;
 }
 
-/* Links were read at both ends, and none is Active. One link of a switch may be stuck for its own
- * reasons, so it takes two, unless two adapters are cabled to each other. */
+/* Links were read at both ends, and none is Active. One link may be stuck for its own reasons, so
+ * it takes two, unless that one is the whole fabric. */
 static bool nothing_is_active(const island *group)
 {
-    return group->whole_links >= (group->switches ? 2U : 1U) &&
+    return group->whole_links >= (group->loose_ends ? 2U : 1U) &&
            (!group->any_active || group->last_active < group->first_waiting - STALE_TIME);
 }
 
@@ -171,6 +179,11 @@ bool judge_missing_managers(const analysis *known, verdict *result)
     const fabric_model *fabric = known->fabric;
     keymap *islands = keymap_new(result->scope);
     bool missing = check_islands(result, islands) != NULL;
+    static const finding_topic need_manager[] = {TOPIC_COUNTERS, TOPIC_ROUTES, TOPIC_PARTITIONS};
+
+    for (size_t i = 0; missing && i < G_N_ELEMENTS(need_manager); i++)
+        verdict_not_judged(result, need_manager[i],
+                           "No port is Active: start a subnet manager first.", NULL);
 
     for (unsigned i = 0; i < managed_subnet_count(fabric); i++) {
         const subnet_managers *managers = managed_subnet_at(fabric, i);

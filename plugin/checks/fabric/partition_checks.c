@@ -159,6 +159,8 @@ void judge_partitions(const fabric_model *fabric, verdict *result)
 
     judge.ports = wmem_array_get_raw(judge.listing.ports);
     judge.count = wmem_array_get_count(judge.listing.ports);
+    if (judge.count == 1 && !result->topics[TOPIC_PARTITIONS].why)
+        verdict_not_judged(result, TOPIC_PARTITIONS, "Only one adapter's P_Keys were read.", NULL);
     if (judge.count < 2)
         return;
     verdict_judged(result, TOPIC_PARTITIONS);
