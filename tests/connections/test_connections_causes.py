@@ -192,7 +192,11 @@ def test_flushes_are_a_fault_only_if_the_program_did_not_ask_for_them(job):
     a.fail(jobs.FLUSHED)
     assert job.judged() == []
     b.fail(jobs.FLUSHED)
+    b.move(verbs.ERR)
     job.only("failed_completion")
+    # Another thread may see the flush before the call that caused it has returned.
+    job.records[-1].duration = MS
+    assert job.judged() == []
 
 
 def test_a_status_with_no_name_keeps_its_number(job):

@@ -84,14 +84,22 @@ static void judge_other_failure(const inquiry *in, const recorded_qp *qp)
     record_diagnosis(in, qp, &cause, true);
 }
 
+/* A flush came while the QP was connected, and before the call that ended it had begun. */
+static bool flushed_unasked(const inquiry *in, const recorded_qp *qp)
+{
+    const frame_log *frames = in->known->frames;
+    int64_t flushed = frame_log_time(frames, qp->flushed_in);
+
+    return qp->flushed_in && recorded_whole(in, qp, qp->first_in) &&
+           flushed > frame_log_time(frames, qp->rtr_in) &&
+           (!qp->ending.in || flushed < frame_log_time(frames, qp->ending.in) - qp->ending_took);
+}
+
 /* A QP is in the error state, its program did not put it there, and no failure says why. */
 static void judge_error_state(const inquiry *in, const recorded_qp *qp)
 {
     const recorded_qp *peer = peer_of(in, qp);
-    bool ended_by_state = qp->ending.how == ENDED_MOVED_TO_ERROR ||
-                          qp->ending.how == ENDED_DISCONNECTED ||
-                          qp->ending.how == ENDED_UNCONNECTED;
-    bool flushed = qp->flushed_in && !ended_by_state && recorded_whole(in, qp, qp->first_in);
+    bool flushed = flushed_unasked(in, qp);
     uint32_t seen_in = qp->seen_in_error_in ? qp->seen_in_error_in : flushed ? qp->flushed_in : 0;
 
     if (!seen_in || notes_on(in, qp)->finding || qp->moved_by_kernel || qp->error_event.in)
@@ -112,6 +120,11 @@ static void judge_error_state(const inquiry *in, const recorded_qp *qp)
         .culprit = qp,
         .variant = qp->listed ? "listed in error" : "in error",
         .in = seen_in};
+    if (flushed && qp->context && qp->context->driver == DRIVER_ID_RXE)
+        cause.candidates = say(
+            in, "%s Newer soft-RoCE reports a send with a wrong lkey or buffer only as flushed.",
+            cause.candidates);
+
     finding *found = record_diagnosis(in, qp, &cause, false);
     /* A snapshot is taken of a job that hangs, for which this is the likely reason. */
     found->severity = MAX(found->severity, SEVERITY_WARNING);

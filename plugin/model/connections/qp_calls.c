@@ -236,6 +236,8 @@ void qps_learn(qp_model *model, const verbs_step *step)
             learn_cm(model, step, id, qp);
         if (id && call->verb == VERB_CM_INIT_QP_ATTR)
             keymap_put(model->proposing, KEY(frame->process->number, call->tid), id);
+        if (qp && qp->ending.in == step->now)
+            qp->ending_took = (int64_t)MIN(call->duration, INT64_MAX / 2);
         if (frame->closes)
             keymap_put(model->closed, KEY(frame->context->number), GUINT_TO_POINTER(step->now));
         if (VALUE_IS(call->async_event, EVENT_PORT_ERR))

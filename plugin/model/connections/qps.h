@@ -88,7 +88,8 @@ typedef struct recorded_qp {
     verbs_fact error_event;           /* the first asynchronous error */
     uint32_t seen_in_error_in;        /* a query or a snapshot, before its program ended it */
     uint32_t flushed_in;
-    qp_ending ending; /* the first thing that took it out of service */
+    qp_ending ending;    /* the first thing that took it out of service */
+    int64_t ending_took; /* that call's duration; its frame has the time at which it returned */
 
     connection_end *end;      /* NULL until it has a destination */
     struct recorded_qp *peer; /* set when two QPs name each other exactly */
