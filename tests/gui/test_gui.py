@@ -21,6 +21,7 @@ WIDTH, HEIGHT, REPORT_HEIGHT = 1400, 880, 520
 FIRST_PACKET = (900, 125)
 VERDICT_BUTTON = (WIDTH - 40, 76)
 COPY_BUTTON = (WIDTH - 235, REPORT_HEIGHT - 27)
+COPY_GRAPHS_BUTTON = (WIDTH - 325, HEIGHT - 25)
 APPLY_BUTTON = (WIDTH - 50, REPORT_HEIGHT - 57)
 
 WINDOWS = [
@@ -219,20 +220,23 @@ def test_conversation_filters(desktop, name, where, steps, field):
 def test_the_wire_s_analysis_is_tshark_s_and_its_graphs_open(desktop):
     """This is the picture in docs/wire.md."""
     capture = sample("wire-loss")
-    frame = frames(capture, "rdma.analysis.nak")[0]
+    frame = frames(capture, "rdma.analysis.retry")[0]
     printed = tshark(capture, "-2", "-O", "rdma", "-Y", f"frame.number == {frame}")
     analysis = printed[printed.index("Transport analysis") :]
 
-    with line_selected(desktop, "wire-loss", frame, "NAK: sequence error") as window:
+    with line_selected(desktop, "wire-loss", frame, "goes back to here") as window:
         desktop.screenshot("wire", window)
         desktop.keys("ctrl+Right")
-        shown = desktop.copied(lambda: desktop.keys("ctrl+alt+shift+a"), "Advice")
+        shown = desktop.copied(lambda: desktop.keys("ctrl+alt+shift+a"), "Relative PSN")
         assert {word for word in words(analysis) if word[0].isdigit()} <= words(shown)
 
         desktop.keys("alt+s", "i")
         graphs = desktop.window("I/O Graphs")
         desktop.resize(graphs, WIDTH, HEIGHT)
-        desktop.screenshot("wire-graphs", graphs)
+        goodput = fields(capture, "rdma.analysis.new_bytes", where="rdma.analysis.new_bytes")
+        bits = 8 * sum(int(row["rdma.analysis.new_bytes"]) for row in goodput)
+        table = desktop.copied(lambda: desktop.click(graphs, *COPY_GRAPHS_BUTTON), str(bits))
+        assert {"Goodput", "Retransmissions", "CNPs"} <= words(table)
 
 
 def test_live_capture(desktop):

@@ -6,7 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 from dataclasses import replace
 
 import pytest
-from wire_results import analysis, findings, kinds, merge
+from wire_results import analysis, findings, flagged, kinds, merge
 
 from harness import sample
 from labs.fabric.mads import ETHERNET
@@ -113,6 +113,18 @@ def test_order_that_nobody_minded_is_a_note(judge):
     assert kinds(judge([*map(ONE.request, (0, 2, 1, 3)), ONE.ack(3)])) == ["note reordering"]
     # A sniffer with a queue for each direction may put an ACK before its request.
     assert judge([*ONE.exchanges([0]), ONE.ack(1), ONE.request(1)]) == []
+
+
+def test_the_very_first_packet_may_be_overtaken(tmp_path):
+    packets = [
+        ONE.request(1),
+        ONE.request(0),
+        ONE.ack(0, p.SEQUENCE_ERROR),
+        ONE.request(0, time=SECOND),
+    ]
+    capture = p.write(tmp_path / "a.pcap", [*packets, *ONE.exchanges([1])])
+    assert kinds(findings(capture)) == ["warning reordering"]
+    assert flagged(analysis(capture), "duplicate_request") == [4]
 
 
 def test_gaps_in_uc_are_not_blamed_on_the_sniffer_alone(judge):

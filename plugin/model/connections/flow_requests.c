@@ -262,6 +262,18 @@ static void begin(flow_step *step)
         requests->acked_to = step->psn;
 }
 
+void move_start_back(const flow_step *step)
+{
+    flow *requests = step->flow;
+
+    if (requests->last_progress_in || psn_distance(requests->acked_to, step->psn) <= 0)
+        return;
+    count_events(&requests->unseen, requests->acked_to - step->psn, step->packet->frame);
+    requests->acked_to = requests->expected_psn = requests->gap_from = step->psn;
+    requests->missed_at_start = requests->first_psn - step->psn;
+    window_enter(step->model->scope, requests, step->psn)->flags |= SENT_MISSED;
+}
+
 void follow_request(flow_step *step)
 {
     flow *requests = step->flow;
@@ -274,6 +286,7 @@ void follow_request(flow_step *step)
         requests->has_full_packets = true;
     else if (!(packet->traits & STARTS_MESSAGE))
         requests->has_last_packets = true;
+    move_start_back(step);
     learn_mtu(requests, packet);
     close_read_before(requests, step->psn);
     if (is_reliable(packet))

@@ -129,13 +129,8 @@ static void follow_nak(const flow_step *step, const sent_packet *request)
     uint8_t syndrome = step->packet->syndrome;
     bool is_ours = psn_distance(requests->next_psn, step->psn) > 0 || !requests->requests;
 
-    /* The first requests never reached the tap. */
-    if (syndrome == NAK_SEQUENCE && !requests->last_progress_in &&
-        psn_distance(requests->acked_to, step->psn) > 0) {
-        count_events(&requests->unseen, requests->acked_to - step->psn, step->packet->frame);
-        requests->acked_to = requests->expected_psn = requests->gap_from = step->psn;
-        requests->missed_at_start = requests->first_psn - step->psn;
-    }
+    if (syndrome == NAK_SEQUENCE)
+        move_start_back(step);
     /* A NAK for a PSN that was never sent acknowledges nothing. */
     if (is_ours)
         acknowledge(step, step->psn);

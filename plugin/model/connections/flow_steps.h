@@ -97,6 +97,9 @@ flow *flow_at_tap(const connection_end *responder, const wire_tap *tap);
 
 /* flow_requests.c */
 void follow_request(flow_step *step);
+/* If nothing has been acknowledged, a PSN before the first captured shows that the flow began
+ * earlier, with packets that had not reached the tap. */
+void move_start_back(const flow_step *step);
 /* Each packet of a message but its last is as long as the MTU. */
 void learn_mtu(flow *requests, const packet_summary *packet);
 

@@ -65,12 +65,11 @@ typedef struct flow {
     /* The requester */
     int64_t last_request_time;
     uint32_t first_in, last_request_in;
-    uint32_t first_psn,
-        missed_at_start; /* the first captured, and how many a NAK shows before it */
-    uint32_t next_psn;   /* one beyond the highest that was sent */
-    uint32_t last_psn;   /* the last that the latest request took, unless that came late */
-    uint32_t open_read;  /* the length of the last request, if that is a READ and the MTU unknown */
-    uint32_t mtu;        /* 0 until CM or a full packet gives it */
+    uint32_t first_psn, missed_at_start; /* the first captured, and how many came before it */
+    uint32_t next_psn;                   /* one beyond the highest that was sent */
+    uint32_t last_psn;  /* the last that the latest request took, unless that came late */
+    uint32_t open_read; /* the length of the last request, if that is a READ and the MTU unknown */
+    uint32_t mtu;       /* 0 until CM or a full packet gives it */
     uint32_t longest, longest_psn; /* payload, and the first request that was as long */
     uint32_t gap_from, gap_to;     /* the PSNs among which some were skipped lately */
     uint16_t first_id, newest_id;  /* IPv4's Identification; see flow_ids.c */
