@@ -44,15 +44,15 @@ static void dissect_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
 {
     mad_origin origin = {SEEN_ON_WIRE, packet->source_lid, packet->destination_lid,
                          .interface = packet->tap};
-    unsigned captured = MIN(packet->captured - packet->payload, MAD_SIZE);
+    unsigned start = MIN(packet->payload, packet->captured);
+    unsigned captured = MIN(packet->captured - start, MAD_SIZE);
 
     if (packet->carrier != CARRIER_INFINIBAND)
         origin.endpoints =
             hash_address(packet, packet->source) + hash_address(packet, packet->destination);
-    if (!PINFO_FD_VISITED(pinfo) && captured > 1 && packet->bytes[packet->payload + 1] == CLASS_CM)
+    if (!PINFO_FD_VISITED(pinfo) && captured > 1 && packet->bytes[start + 1] == CLASS_CM)
         origin.path = flows_enter_path(file_analysis.flows, packet);
-    mad_dissect(tvb_new_subset_length(tvb, (int)packet->payload, (int)captured), pinfo, root,
-                &origin, false);
+    mad_dissect(tvb_new_subset_length(tvb, (int)start, (int)captured), pinfo, root, &origin, false);
 }
 
 void wire_analyse_cm(const mad_decoder *decoder, proto_tree *root)
@@ -73,13 +73,15 @@ void wire_analyse_cm(const mad_decoder *decoder, proto_tree *root)
 static void dissect_data(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
                          packet_summary *packet)
 {
-    if (!PINFO_FD_VISITED(pinfo)) {
-        packet->icrc = check_icrc ? icrc_check(packet) : ICRC_UNCHECKED;
-        flows_note_packet(file_analysis.flows, file_analysis.frames, packet);
-    }
+    proto_tree *tree = root ? rdma_subtree(tvb, pinfo, root) : NULL;
+    const packet_note *note;
 
-    const packet_note *note = flows_note_of(file_analysis.flows, pinfo->num);
-    proto_tree *tree = rdma_subtree(tvb, pinfo, root);
+    if (PINFO_FD_VISITED(pinfo)) {
+        note = flows_note_of(file_analysis.flows, pinfo->num);
+    } else {
+        packet->icrc = check_icrc ? icrc_check(packet) : ICRC_UNCHECKED;
+        note = flows_note_packet(file_analysis.flows, file_analysis.frames, packet);
+    }
 
     connections_show(tvb, pinfo, root, note->end);
     if (tree)
@@ -89,19 +91,14 @@ static void dissect_data(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
     packet_tree_add(tvb, pinfo, tree, file_analysis.frames, packet, note);
 }
 
-static bool dissect_packet(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
-                           frame_content content)
+static void dissect_packet(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                           packet_summary *packet)
 {
-    packet_summary packet = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo)};
-
-    if (!locate_packet(tvb, content, &packet))
-        return false;
-    headers_read(&packet);
-    if (packet.is_mad && (content != HOLDS_ROCE_V2 || packet.payload_length == MAD_SIZE))
-        dissect_mad(tvb, pinfo, root, &packet);
+    headers_read(packet);
+    if (packet->is_mad && (!is_roce_v2(packet) || packet->payload_length == MAD_SIZE))
+        dissect_mad(tvb, pinfo, root, packet);
     else
-        dissect_data(tvb, pinfo, root, &packet);
-    return true;
+        dissect_data(tvb, pinfo, root, packet);
 }
 
 static bool dissect_pause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
@@ -122,12 +119,15 @@ static bool dissect_pause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 
 static G_GNUC_NO_INLINE int dissect_frame(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 {
-    frame_content content = locate_content(pinfo);
+    packet_summary packet = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo)};
+    bool is_plain = locate_plain_roce(tvb, pinfo, &packet);
+    frame_content content = is_plain ? HOLDS_ROCE_V2 : locate_content(pinfo);
 
     if (content == HOLDS_NOTHING)
         return 0;
-    if (content == HOLDS_PAUSE ? !dissect_pause(tvb, pinfo, root)
-                               : !dissect_packet(tvb, pinfo, root, content))
+    if (content != HOLDS_PAUSE && (is_plain || locate_packet(tvb, content, &packet)))
+        dissect_packet(tvb, pinfo, root, &packet);
+    else if (content != HOLDS_PAUSE || !dissect_pause(tvb, pinfo, root))
         return 0;
     rdma_finish_frame(tvb, pinfo, root);
     return (int)tvb_captured_length(tvb);

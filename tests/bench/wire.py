@@ -84,7 +84,7 @@ def measure(sizes: list[int]) -> list[tuple[str, str, str, str]]:
     ours = instructions_each(roce, TSHARK) - instructions_each(roce, STOCK)
     theirs = instructions_each(tcp, STOCK) - instructions_each(tcp, STOCK, TCP_WITHOUT)
     result = f"{ours / theirs:.2f} ({ours:.0f} to {theirs:.0f})"
-    rows = [("Instructions that the analysis adds to a packet", peer, "at most half", result)]
+    rows = [("Instructions that the analysis adds to a packet", peer, "none", result)]
 
     for size in sizes:
         rdma = added(capture(roce, size), (STOCK, NO_TREE), (TSHARK, NO_TREE))

@@ -234,8 +234,8 @@ def test_the_wire_s_analysis_is_tshark_s_and_its_graphs_open(desktop):
         graphs = desktop.window("I/O Graphs")
         desktop.resize(graphs, WIDTH, HEIGHT)
         goodput = fields(capture, "rdma.analysis.new_bytes", where="rdma.analysis.new_bytes")
-        bits = 8 * sum(int(row["rdma.analysis.new_bytes"]) for row in goodput)
-        table = desktop.copied(lambda: desktop.click(graphs, *COPY_GRAPHS_BUTTON), str(bits))
+        total = sum(int(row["rdma.analysis.new_bytes"]) for row in goodput)
+        table = desktop.copied(lambda: desktop.click(graphs, *COPY_GRAPHS_BUTTON), f",{total},")
         assert {"Goodput", "Retransmissions", "CNPs"} <= words(table)
 
 

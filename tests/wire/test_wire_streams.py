@@ -101,7 +101,7 @@ def test_headers_alone_give_the_same(tmp_path):
 
     assert analysis(capture, *names) == analysis(whole, *names)
     assert findings(capture) == findings(whole)
-    assert "[RC SEND First]" in tshark(capture, "-c1")
+    assert "[RC WRITE First]" in tshark(capture, "-c1")
 
 
 def test_an_acknowledgement_without_its_aeth_is_not_called_good(tmp_path):

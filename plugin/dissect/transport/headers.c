@@ -181,9 +181,10 @@ void headers_read(packet_summary *packet)
     packet->psn = big_endian(bth + 9, 3);
     packet->payload = packet->bth + BTH_SIZE;
 
-    if ((header = next_header(packet, HAS_DETH, DETH_SIZE)))
-        packet->is_mad = packet->opcode == UD_SEND_ONLY &&
-                         MIN(packet->qpn, big_endian(header + 5, 3)) <= LAST_MANAGEMENT_QP;
+    header = next_header(packet, HAS_DETH, DETH_SIZE);
+    packet->is_mad = packet->opcode == UD_SEND_ONLY &&
+                     (packet->qpn <= LAST_MANAGEMENT_QP ||
+                      (header && big_endian(header + 5, 3) <= LAST_MANAGEMENT_QP));
     next_header(packet, HAS_XRCETH, XRCETH_SIZE);
     next_header(packet, HAS_FETH, FETH_SIZE);
     if ((header = next_header(packet, HAS_RETH, RETH_SIZE)))

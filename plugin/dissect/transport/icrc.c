@@ -7,8 +7,6 @@
 
 #include <wsutil/crc32.h>
 
-#include <string.h>
-
 #define MAX_HEADERS (LRH_SIZE + GRH_SIZE + UDP_SIZE + BTH_SIZE)
 
 static void mask_network_header(uint8_t *header, packet_carrier carrier)
@@ -44,7 +42,7 @@ icrc_status icrc_check(const packet_summary *packet)
         memcpy(headers, packet->bytes + packet->start, LRH_SIZE);
         headers[0] |= 0xf0; /* virtual lane */
     }
-    if (packet->carrier == CARRIER_ROCE_IPV4 || packet->carrier == CARRIER_ROCE_IPV6)
+    if (is_roce_v2(packet))
         memset(bth - 2, 0xff, 2); /* UDP's checksum */
     bth[4] = 0xff;                /* FECN, BECN and reserved bits */
 

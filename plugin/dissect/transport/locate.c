@@ -8,10 +8,12 @@
 
 #include <epan/etypes.h>
 #include <epan/ipproto.h>
+#include <wiretap/wtap.h>
 
 /* Deeper than any stack of tunnels, and it bounds the search. */
 #define MAX_DEPTH 256U
 
+#define ETHERNET_SIZE 14U
 #define IPV4_SIZE 20U
 #define ECN_MASK 3
 #define ECN_CE 3
@@ -136,6 +138,7 @@ static bool read_roce_v2(packet_summary *packet, unsigned at)
 static bool read_roce_v1(packet_summary *packet, unsigned at)
 {
     packet->carrier = CARRIER_ROCE_V1;
+    packet->ip_id = 0;
     return at >= 2 && big_endian(packet->bytes + at - 2, 2) == ETHERTYPE_ROCE &&
            read_grh(packet, at, GRH_NEXT_IS_BTH);
 }
@@ -172,6 +175,10 @@ bool locate_packet(tvbuff_t *tvb, frame_content content, packet_summary *packet)
     packet->bytes = tvb_get_ptr(tvb, 0, (int)packet->captured);
 
     for (unsigned at = 0; at < MAX_DEPTH && at + LRH_SIZE + BTH_SIZE <= packet->captured; at++) {
+        unsigned version = packet->bytes[at] >> 4;
+
+        if (content != HOLDS_INFINIBAND && version != 4 && version != 6)
+            continue;
         if (content == HOLDS_ROCE_V2   ? read_roce_v2(packet, at)
             : content == HOLDS_ROCE_V1 ? read_roce_v1(packet, at)
                                        : read_infiniband(packet, at, tvb_reported_length(tvb))) {
@@ -180,6 +187,18 @@ bool locate_packet(tvbuff_t *tvb, frame_content content, packet_summary *packet)
         }
     }
     return false;
+}
+
+bool locate_plain_roce(tvbuff_t *tvb, const packet_info *pinfo, packet_summary *packet)
+{
+    if (pinfo->ptype != PT_IBQP ||
+        pinfo->rec->rec_header.packet_header.pkt_encap != WTAP_ENCAP_ETHERNET)
+        return false;
+    packet->captured = tvb_captured_length(tvb);
+    packet->bytes = tvb_get_ptr(tvb, 0, (int)packet->captured);
+    packet->start = ETHERNET_SIZE;
+    return packet->captured >= ETHERNET_SIZE + IPV4_SIZE && read_roce_v2(packet, ETHERNET_SIZE) &&
+           packet->bth + BTH_SIZE <= packet->captured;
 }
 
 bool locate_pause(tvbuff_t *tvb, const packet_info *pinfo, pause_summary *pause)

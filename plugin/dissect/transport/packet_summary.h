@@ -113,13 +113,18 @@ typedef struct {
     uint32_t qpn, psn;
     unsigned payload, payload_length;
 
-    /* These are false too when a snap length has cut the header off. */
-    bool has_range, has_syndrome, is_mad;
+    bool is_mad;
+    bool has_range, has_syndrome; /* false too when a snap length has cut the header off */
     remote_range range;
     uint8_t syndrome;
 
     icrc_status icrc;
 } packet_summary;
+
+static inline bool is_roce_v2(const packet_summary *packet)
+{
+    return packet->carrier == CARRIER_ROCE_IPV4 || packet->carrier == CARRIER_ROCE_IPV6;
+}
 
 /* An Ethernet pause frame: IEEE 802.1Qbb, or 802.3x for all priorities at once. */
 typedef struct {

@@ -7,6 +7,8 @@
 
 #include "packet_summary.h"
 
+#include <string.h>
+
 #define ROCE_PORT 4791
 #define LRH_SIZE 8U
 #define GRH_SIZE 40U
@@ -27,6 +29,8 @@ void locate_handoff(void);
 frame_content locate_content(const packet_info *pinfo);
 /* Fills in the summary as far as the BTH's place. Returns false when no whole BTH was captured. */
 bool locate_packet(tvbuff_t *tvb, frame_content content, packet_summary *packet);
+/* The same for the usual frame, RoCE v2 straight after the Ethernet header, without a search. */
+bool locate_plain_roce(tvbuff_t *tvb, const packet_info *pinfo, packet_summary *packet);
 bool locate_pause(tvbuff_t *tvb, const packet_info *pinfo, pause_summary *pause);
 
 void headers_register(int proto);
@@ -44,9 +48,8 @@ static inline uint32_t big_endian(const uint8_t *bytes, unsigned length)
 {
     uint32_t value = 0;
 
-    while (length--)
-        value = value << 8 | *bytes++;
-    return value;
+    memcpy(&value, bytes, length);
+    return GUINT32_FROM_BE(value) >> 8 * (4 - length);
 }
 
 #endif

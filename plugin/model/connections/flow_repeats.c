@@ -97,8 +97,6 @@ bool request_is_copy(const flow_step *step, const sent_packet *entry)
     const flow *requests = step->flow;
     const packet_summary *packet = step->packet;
 
-    if (psn_distance(step->psn, requests->next_psn) >= 0)
-        return false;
     if (trails(step, entry))
         return true;
     if (!was_seen(entry) || entry->id != packet->ip_id)

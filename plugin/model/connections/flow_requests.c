@@ -294,15 +294,16 @@ void follow_request(flow_step *step)
     step->note->marks |= MARK_SEQUENCED;
     step->note->relative_psn = step->psn - requests->first_psn;
 
-    const sent_packet *entry = window_find(requests, step->psn);
-    if (request_is_copy(step, entry)) {
+    bool is_new = psn_distance(step->psn, requests->next_psn) >= 0;
+    const sent_packet *entry = is_new ? NULL : window_find(requests, step->psn);
+    if (!is_new && request_is_copy(step, entry)) {
         step->note->marks |= MARK_COPY;
         step->note->related_in = entry ? entry->frame : 0;
         return;
     }
     if (was_seen(entry) && entry->id == packet->ip_id)
         requests->ids_repeat = true;
-    if (psn_distance(step->psn, requests->next_psn) >= 0)
+    if (is_new)
         advance(step);
     else
         late = repeat(step, entry);

@@ -4,9 +4,13 @@
  */
 #include "flow_steps.h"
 
+#include <string.h>
+
 #define NOTES_IN_PAGE 128U
 /* In the key of the path that any tap saw first. */
 #define ANY_TAP UINT64_MAX
+/* Multiplying by it spreads near numbers over the high bits. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 flow_model *flow_model_new(wmem_allocator_t *scope, connection_model *connections,
                            unsigned max_streams)
@@ -30,12 +34,16 @@ static packet_note *enter_note(flow_model *model, uint32_t frame)
 {
     const packet_note *none = NULL;
 
+    if (model->open_page && model->open_page_number == frame / NOTES_IN_PAGE)
+        return &model->open_page[frame % NOTES_IN_PAGE];
     while (wmem_array_get_count(model->note_pages) <= frame / NOTES_IN_PAGE)
         wmem_array_append(model->note_pages, (const void *)&none, 1);
 
     packet_note **page = wmem_array_index(model->note_pages, frame / NOTES_IN_PAGE);
     if (!*page)
         *page = wmem_alloc0_array(model->scope, packet_note, NOTES_IN_PAGE);
+    model->open_page = *page;
+    model->open_page_number = frame / NOTES_IN_PAGE;
     return &(*page)[frame % NOTES_IN_PAGE];
 }
 
@@ -79,8 +87,7 @@ static wire_path *new_path(flow_model *model, const end_address *from, const end
                         address_enter(model->connections, from),
                         address_enter(model->connections, to),
                         flows_enter_tap(model, packet->tap, packet->time),
-                        .is_roce_v2 = packet->carrier == CARRIER_ROCE_IPV4 ||
-                                      packet->carrier == CARRIER_ROCE_IPV6};
+                        .is_roce_v2 = is_roce_v2(packet)};
     keymap_put(model->paths_by_key, KEY(path->from_number, path->to_number, packet->tap), path);
     if (!keymap_get(model->paths_by_key, KEY(path->from_number, path->to_number, ANY_TAP)))
         keymap_put(model->paths_by_key, KEY(path->from_number, path->to_number, ANY_TAP), path);
@@ -88,7 +95,7 @@ static wire_path *new_path(flow_model *model, const end_address *from, const end
     return path;
 }
 
-wire_path *flows_enter_path(flow_model *model, const packet_summary *packet)
+static wire_path *find_path(flow_model *model, const packet_summary *packet)
 {
     end_address from = address_in(packet, packet->source, packet->source_lid);
     end_address to = address_in(packet, packet->destination, packet->destination_lid);
@@ -96,10 +103,42 @@ wire_path *flows_enter_path(flow_model *model, const packet_summary *packet)
         keymap_get(model->paths_by_key, KEY(address_number(model->connections, &from),
                                             address_number(model->connections, &to), packet->tap));
 
-    if (!path && wmem_array_get_count(model->paths) >= model->max_streams)
-        return NULL;
+    if (path || wmem_array_get_count(model->paths) >= model->max_streams)
+        return path;
+    return new_path(model, &from, &to, packet);
+}
+
+/* The last four bytes of an address, which differ the most. */
+static uint32_t address_tail(const packet_summary *packet, const uint8_t *bytes, uint16_t lid)
+{
+    uint32_t tail = lid;
+
+    if (packet->carrier != CARRIER_INFINIBAND)
+        memcpy(&tail, bytes + (packet->carrier == CARRIER_ROCE_IPV4 ? 0 : GID_SIZE - sizeof tail),
+               sizeof tail);
+    return tail;
+}
+
+/* Finding a path takes three look-ups, so recent ones are kept in a table that takes one step. */
+wire_path *flows_enter_path(flow_model *model, const packet_summary *packet)
+{
+    uint64_t tails = (uint64_t)address_tail(packet, packet->source, packet->source_lid) << 32 |
+                     address_tail(packet, packet->destination, packet->destination_lid);
+    recent_path *recent =
+        &model->recent_paths[(tails + packet->tap) * GOLDEN_RATIO >> (64 - RECENT_PATH_BITS)];
+    wire_path *path = recent->path;
+    bool tails_are_whole =
+        packet->carrier == CARRIER_INFINIBAND || packet->carrier == CARRIER_ROCE_IPV4;
+
+    if (!path || recent->tails != tails || recent->carrier != packet->carrier ||
+        path->tap->interface != packet->tap ||
+        (!tails_are_whole && (memcmp(path->from.gid, packet->source, GID_SIZE) != 0 ||
+                              memcmp(path->to.gid, packet->destination, GID_SIZE) != 0))) {
+        path = find_path(model, packet);
+        *recent = (recent_path){path, tails, packet->carrier};
+    }
     if (!path)
-        path = new_path(model, &from, &to, packet);
+        return NULL;
     path->tap->last_time = MAX(path->tap->last_time, packet->time);
     path->packets++;
     path->last_in = packet->frame;
@@ -171,6 +210,14 @@ static void follow(flow_step *step)
     }
 }
 
+static void count_mark(const flow_step *step)
+{
+    if (!step->packet->congested)
+        return;
+    count_event(&step->path->marked, step->packet->frame);
+    step->path->traffic_class = step->packet->traffic_class;
+}
+
 static void count_sent(const flow_step *step)
 {
     const packet_summary *packet = step->packet;
@@ -196,7 +243,8 @@ static void count_sent(const flow_step *step)
     sent->bad_icrc += packet->icrc == ICRC_BAD;
 }
 
-void flows_note_packet(flow_model *model, const frame_log *frames, const packet_summary *packet)
+const packet_note *flows_note_packet(flow_model *model, const frame_log *frames,
+                                     const packet_summary *packet)
 {
     flow_step step = {model, frames, packet, flows_enter_path(model, packet),
                       .note = enter_note(model, packet->frame)};
@@ -211,16 +259,12 @@ void flows_note_packet(flow_model *model, const frame_log *frames, const packet_
 
     if (!step.path || step.note->marks & MARK_OVER_LIMIT) {
         count_event(&model->over_limit, packet->frame);
-        return;
-    }
-    if (step.note->marks & MARK_COPY) {
+    } else if (step.note->marks & MARK_COPY) {
         count_event(&step.path->copies, packet->frame);
-        return;
+    } else {
+        count_mark(&step);
+        if (step.note->end)
+            count_sent(&step);
     }
-    if (packet->congested) {
-        count_event(&step.path->marked, packet->frame);
-        step.path->traffic_class = packet->traffic_class;
-    }
-    if (step.note->end)
-        count_sent(&step);
+    return step.note;
 }

@@ -160,6 +160,14 @@ typedef struct {
     uint32_t unseen;
 } packet_note;
 
+#define RECENT_PATH_BITS 10
+
+typedef struct {
+    wire_path *path;
+    uint64_t tails;
+    packet_carrier carrier;
+} recent_path;
+
 typedef struct flow_model {
     wmem_allocator_t *scope;
     connection_model *connections;
@@ -170,13 +178,17 @@ typedef struct flow_model {
     event_count packets;
     event_count over_limit;
     event_count cut_answers; /* whose AETH a snap length cut off */
+    packet_note *open_page;  /* the one that is being filled */
+    uint32_t open_page_number;
+    recent_path recent_paths[1 << RECENT_PATH_BITS];
 } flow_model;
 
 flow_model *flow_model_new(wmem_allocator_t *scope, connection_model *connections,
                            unsigned max_streams);
 
 /* Takes in a packet that is not a MAD, on the first pass. */
-void flows_note_packet(flow_model *model, const frame_log *frames, const packet_summary *packet);
+const packet_note *flows_note_packet(flow_model *model, const frame_log *frames,
+                                     const packet_summary *packet);
 /* Never NULL for a frame that was noted. */
 const packet_note *flows_note_of(const flow_model *model, uint32_t frame);
 
