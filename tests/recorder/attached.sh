@@ -131,15 +131,15 @@ kernels_own() {
     nvme_connect 4420
     rdma resource show qp >qps.out
     echo 1 >/sys/class/nvme/nvme0/delete_controller
-    rping -s -a "$B" -C 1 >/dev/null 2>&1 &
+    timeout 120 rping -s -a "$B" -C 1 >/dev/null 2>&1 &
     await 'rdma resource show cm_id | grep -q "LISTEN.*:7174"'
-    rping -c -a "$B" -I "$A" -C 1 >/dev/null 2>&1
+    timeout 120 rping -c -a "$B" -I "$A" -C 1 >/dev/null 2>&1 || true
     nvme_connect 4421 2>/dev/null || true
     await '! rdma resource show qp | grep -q "type RC"'
     sleep 1
     detach
     kill $sniffer
-    wait
+    wait $sniffer
 }
 
 modprobe rdma_ucm

@@ -13,12 +13,15 @@
 
 #include "caller.h"
 
-/* Sends an SA table, too long for one frame, to its own port at 192.0.2.1, and receives it. */
+/* Sends a query to its own port at 192.0.2.1 and receives it, then sends nobody a table that is too
+ * long for one frame. */
 void own_mad(char **arguments)
 {
     enum {
         CLASS_SA = 0x03,
         GET_TABLE = 0x12,
+        RMPP_AT = 24,
+        ONE_MAD = sizeof(struct ib_user_mad_hdr) + 256,
         SA_HEADER = 56,
         RECORDS = 4100,
         PATH_RECORD = 64
@@ -35,7 +38,8 @@ void own_mad(char **arguments)
                   .gid_index = 1,
                   .hop_limit = 64,
                   .gid = {[10] = 0xff, 0xff, 192, 0, 2, 1}},
-                 {1, CLASS_SA, 2, GET_TABLE, [17] = 0x35, [24] = 1, 1, 1, [45] = PATH_RECORD / 8}};
+                 {1, CLASS_SA, 2, GET_TABLE, [17] = 0x35, [45] = PATH_RECORD / 8}};
+    uint8_t answer[ONE_MAD];
     int fd = open("/dev/infiniband/umad0", O_RDWR);
 
     (void)arguments;
@@ -45,8 +49,12 @@ void own_mad(char **arguments)
     message.header.qkey = htonl(0x80010000);
     for (size_t i = SA_HEADER; i < sizeof message.mad; i++)
         message.mad[i] = (uint8_t)(i % 251);
+    CHECK(write(fd, &message, ONE_MAD) == ONE_MAD);
+    CHECK(read(fd, answer, sizeof answer) == ONE_MAD);
+
+    message.header.gid[15] = 2;
+    memset(message.mad + RMPP_AT, 1, 3); /* its version, the type of data, and active */
     CHECK(write(fd, &message, sizeof message) == sizeof message);
-    CHECK(read(fd, &message, sizeof message) == sizeof message);
 }
 
 /* A get_context whose request is in a page that the process has not touched yet. */

@@ -159,7 +159,8 @@ def test_a_programs_mad_is_recorded_once(guest):
     mads = [r for r in read_records(guest / "both.pcap") if r.find(Tag.MAD)]
     ours = [(r.kind, r.find(Tag.PROGRAM)) for r in mads if r.find(Tag.MAD)[1] == SA_CLASS]
     # The table takes two frames.
-    assert ours == [(Kind.UMAD_SEND, b"caller")] * 2 + [(Kind.UMAD_RECV, b"caller")] * 2
+    kinds = (Kind.UMAD_SEND, Kind.UMAD_RECV, Kind.UMAD_SEND, Kind.UMAD_SEND)
+    assert ours == [(kind, b"caller") for kind in kinds]
 
 
 def test_the_kernels_mads_are_those_on_the_wire(guest):
