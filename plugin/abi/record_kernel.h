@@ -30,6 +30,8 @@ struct record_kernel_qp {
     uint8_t is_global; /* the GIDs are set */
     uint8_t sgid[16];
     uint8_t dgid[16];
+    uint32_t sgid_index;
+    uint32_t reserved;
 };
 
 /* A command that an mlx5 adapter's firmware failed. The header has the driver's errno. */

@@ -134,6 +134,7 @@ kernels_own() {
     timeout 120 rping -s -a "$B" -C 1 >/dev/null 2>&1 &
     await 'rdma resource show cm_id | grep -q "LISTEN.*:7174"'
     timeout 120 rping -c -a "$B" -I "$A" -C 1 >/dev/null 2>&1 || true
+    wait $! || true
     nvme_connect 4421 2>/dev/null || true
     await '! rdma resource show qp | grep -q "type RC"'
     sleep 1

@@ -127,8 +127,12 @@ def test_one_run_recorded_both_ways_has_the_same_calls(guest):
             )
         return threads
 
-    # The kernel does not hand a closed descriptor's call to the driver.
-    preloaded = by_thread(call for call in calls_in(guest / "preloaded.pcap") if call.fd != 900)
+    # A closed descriptor and an absurd length are refused before they come to the driver.
+    preloaded = by_thread(
+        call
+        for call in calls_in(guest / "preloaded.pcap")
+        if call.fd != 900 and all(s.full_length < 1 << 31 for s in call.sections)
+    )
     probed = by_thread(call for call in calls_in(guest / "both.pcap") if call.tid in preloaded)
     assert len(preloaded) >= 11
     assert {call[0] for calls in preloaded.values() for call in calls} == CALL_KINDS - {Kind.OPEN}
@@ -180,10 +184,7 @@ def test_an_nvme_connection_is_shown_and_a_refused_one_explained(guest):
     judged = verdict(guest / "kernel.pcap")
     pairs = [[end["qpn"] for end in connection["ends"]] for connection in judged["connections"]]
     assert len(listed) == 4
-    assert all(
-        pairs.count([a, b]) + (a != b) * pairs.count([b, a]) == 1
-        for a, b in ([int(n) for n in p] for p in listed)
-    )
+    assert all(pairs.count([int(own), int(peer)]) == 1 for own, peer in listed)
     report = tshark(guest / "kernel.pcap", "-q", "-z", "rdma,connections")
     assert "[nvme_rdma]" in report
     assert "[nvmet_rdma]" in report
@@ -191,6 +192,11 @@ def test_an_nvme_connection_is_shown_and_a_refused_one_explained(guest):
     (refusal,) = (f for f in judged["findings"] if f["severity"] != "note")
     assert refusal["kind"] == "rejected"
     assert "4421" in refusal["text"]
+    assert re.search(r"\[nvme_rdma\].* rejected", report)
+
+
+def test_a_mad_that_is_sent_and_then_received_is_no_retry(guest):
+    assert "Retry" not in tshark(guest / "kernel.pcap", "-Y", "umad.direction == 1")
 
 
 def test_the_verdict_says_that_completions_are_not_seen(guest):

@@ -38,12 +38,13 @@ static const field_row mask_rows[] = {
 };
 
 typedef struct {
-    field_value sgid, dgid;
+    field_value sgid, dgid, sgid_index;
 } gid_values;
 
 static const field_row gid_rows[] = {
     {QP(sgid), "Source GID", "sgid", AS_GID, KEEP(gid_values, sgid)},
     {QP(dgid), "Destination GID", "dgid", AS_GID, KEEP(gid_values, dgid)},
+    {QP(sgid_index), "Source GID index", "sgid_index", AS_DEC, KEEP(gid_values, sgid_index)},
     END_OF_ROWS,
 };
 
@@ -148,7 +149,8 @@ static void dissect_change(const field_span *span, proto_tree *tree, kernel_reco
     if (address->is_global.number)
         layout_dissect(&gid_layout, span, tree, &gids);
     summary->sgid = gids.sgid;
-    address->has_dgid = gids.dgid.seen;
+    address->sgid_index = gids.sgid_index;
+    address->has_dgid = gids.sgid_index.seen;
     if (address->has_dgid)
         memcpy(address->dgid, gids.dgid.bytes, sizeof address->dgid);
 }

@@ -73,7 +73,8 @@ static void attempt(cm_step *step, cm_attempts *attempts)
 
     if (!attempts->first_in) {
         attempts->first_in = attempts->last_in = mad->frame;
-    } else if (is_same_source &&
+        attempts->medium = mad->origin.medium;
+    } else if (is_same_source && mad->origin.medium == attempts->medium &&
                mad->time - frame_log_time(step->frames, attempts->last_in) >= MIN_RETRY_TIME) {
         attempts->retries++;
         attempts->last_in = mad->frame;

@@ -13,6 +13,7 @@
 typedef struct {
     uint32_t first_in, last_in;
     uint32_t retries;
+    mad_medium medium; /* a host that has both ends sees each attempt sent, and then received */
 } cm_attempts;
 
 typedef struct handshake {

@@ -4,6 +4,11 @@
  */
 #include "kernel_qps.h"
 
+#include "qp_ports.h"
+
+/* How many of the latest streams are looked through for a QP's request to connect. */
+#define MAX_REQUESTS 64
+
 static recorded_qp *find_or_add(qp_model *model, const kernel_record *record, uint32_t now)
 {
     verbs_host *host = hosts_add_host(model->hosts, record->host);
@@ -23,6 +28,40 @@ static recorded_qp *find_or_add(qp_model *model, const kernel_record *record, ui
     return qp;
 }
 
+static bool port_has(const qp_model *model, const recorded_qp *qp, const end_address *where)
+{
+    qp_port port = qp_port_of(model, qp);
+
+    if (where->lid)
+        return port.lid.in && port.lid.value == where->lid;
+    for (unsigned index = 0; index < VERBS_GID_INDEXES; index++) {
+        port_address entry = qp_port_gid(model, &port, index);
+
+        if (entry.in && address_equal(&entry.address, where))
+            return true;
+    }
+    return false;
+}
+
+/* A QP whose request was rejected, or never answered, gets no address. Its REQ has its number. */
+static void find_request(qp_model *model, recorded_qp *qp)
+{
+    unsigned count = connections_count(model->connections);
+
+    for (unsigned back = 1; back <= MIN(count, MAX_REQUESTS) && !qp->end; back++) {
+        const connection *asked = connections_at(model->connections, count - back);
+        connection_end *end = end_current(asked->ends[0]);
+
+        if (asked->first_in > qp->first_in && !end->qp && end->qpn == qp->qpn &&
+            port_has(model, qp, &end->address)) {
+            qp->own = end->address;
+            qp->destination = end_peer(end)->address;
+            qp->end = end;
+            end->qp = qp;
+        }
+    }
+}
+
 void qps_learn_from_kernel(qp_model *model, const kernel_record *record, uint32_t now)
 {
     if (!record->change.qp.qpn.seen)
@@ -30,6 +69,9 @@ void qps_learn_from_kernel(qp_model *model, const kernel_record *record, uint32_
 
     recorded_qp *qp = find_or_add(model, record, now);
     if (record->kind == RECORD_KERNEL_QP_GONE) {
+        find_request(model, qp);
+        if (qp->end && end_connection(qp->end)->disconnected_in)
+            qps_end(model, qp, ENDED_DISCONNECTED, NULL, now);
         qps_end(model, qp, ENDED_DESTROYED, NULL, now);
     } else if (!record->error) {
         if (record->sgid.seen && !record->change.address.dlid.number)

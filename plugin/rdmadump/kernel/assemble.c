@@ -167,7 +167,7 @@ static void settle_faults(void)
             }
         }
         if ((*section)->tag == RECORD_INPUT && ((*section)->flags & RECORD_SECTION_FAULT) &&
-            call.header->error != EFAULT)
+            !(*section)->length && call.header->error != EFAULT)
             *section = NULL;
     }
     call_identify(&call);

@@ -262,6 +262,7 @@ int BPF_PROG(qp_modified, struct ib_qp *qp, struct ib_qp_attr *attr, int mask, v
         change.is_global = attr->ah_attr.ah_flags & IB_AH_GRH;
     }
     if (change.is_global) {
+        change.sgid_index = attr->ah_attr.grh.sgid_index;
         bpf_core_read(change.dgid, sizeof change.dgid, &attr->ah_attr.grh.dgid);
         bpf_core_read(change.sgid, sizeof change.sgid, &qp->av_sgid_attr->gid);
     }
