@@ -132,6 +132,8 @@ enum record_tag {
     RECORD_PKEYS = 18,    /* a port's P_Key table; each name is an index */
     RECORD_COUNTERS = 19, /* index: an enum record_counter_group */
 
+    RECORD_ADDRESS = 20, /* struct ib_uverbs_ah_attr, of an address that the library refused */
+
     RECORD_CONTAINER = 40, /* text: its ID, or "pid:[NUMBER]" for a PID namespace without one */
     RECORD_PIDS = 41,      /* uint32_t for each process that -p was given */
     RECORD_MISSING = 42,   /* text: what this kernel does not let us record, and why */
@@ -220,6 +222,7 @@ enum record_asked_verb {
     RECORD_CREATE_QP = 1,
     RECORD_CREATE_CQ = 2,
     RECORD_CREATE_SRQ = 3,
+    RECORD_CREATE_AH = 4, /* with RECORD_ADDRESS */
 };
 
 /* The sizes that the program asked for. Providers round them up before they call the kernel. */

@@ -102,7 +102,8 @@ struct ring {
     uint32_t switches;    /* bits by which a source turns on its own part of the library */
     char host[HOST_SIZE]; /* empty unless the user chose a name */
 
-    int command_status; /* as from waitpid, once the command has ended */
+    int command_status;   /* as from waitpid, once the command has ended */
+    uint64_t command_end; /* nanoseconds since the epoch */
     _Atomic bool command_ended;
     _Atomic bool
         writer_stays; /* for processes that outlive the command; the capture is up to date */

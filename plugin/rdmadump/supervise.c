@@ -67,6 +67,7 @@ static void reap(struct watch *watch)
            waitpid(watch->command, &status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
         watch->command_stopped = WIFSTOPPED(status);
         if (WIFEXITED(status) || WIFSIGNALED(status)) {
+            watch->recording->ring->command_end = clock_ns(CLOCK_REALTIME);
             watch->status = status;
             watch->command = 0;
         }

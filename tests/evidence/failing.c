@@ -215,7 +215,8 @@ static int short_receive(void)
     struct ibv_send_wr *bad,
         wr = {WR_ID, NULL, &sge, 1, IBV_WR_SEND, .send_flags = IBV_SEND_SIGNALED};
     need(!post_receive(responder, 7, 10) && !ibv_post_send(requester, &wr, &bad), "post");
-    return next_completion().status | next_completion().status ? 1 : 0;
+    next_completion();
+    return next_completion().status != IBV_WC_SUCCESS;
 }
 
 /* As at a healthy disconnect. */

@@ -30,6 +30,7 @@ OP(OP_MODIFY_QP, _compat_modify_qp);
 OP(OP_DESTROY_QP, _compat_destroy_qp);
 OP(OP_POST_SEND, post_send);
 OP(OP_POST_RECV, post_recv);
+OP(OP_CREATE_AH, _compat_create_ah);
 SAME(lib_context, ibv_context, cmd_fd);
 SAME(lib_context, ibv_context, abi_compat);
 EXTENDED(create_cq_ex);
@@ -107,6 +108,12 @@ AT(lib_srq_init_attr, max_sge, ibv_srq_init_attr, attr.max_sge);
 SAME(lib_srq_init_attr, ibv_srq_init_attr_ex, comp_mask);
 SAME(lib_srq_init_attr, ibv_srq_init_attr_ex, pd);
 SAME(lib_cq_init_attr, ibv_cq_init_attr_ex, comp_vector);
+
+EQUAL(LIB_AH_ATTR_SIZE, sizeof(struct ibv_ah_attr));
+SAME(ib_uverbs_ah_attr, ibv_ah_attr, grh.sgid_index);
+SAME(ib_uverbs_ah_attr, ibv_ah_attr, dlid);
+SAME(ib_uverbs_ah_attr, ibv_ah_attr, is_global);
+SAME(ib_uverbs_ah_attr, ibv_ah_attr, port_num);
 
 EQUAL(LIB_WC_RECEIVE, IBV_WC_RECV);
 EQUAL(LIB_SEND_SIGNALED, IBV_SEND_SIGNALED);

@@ -3,6 +3,7 @@
  *
  *     planted WAY poll COUNT             polls an empty CQ
  *     planted WAY post COUNT             posts a send and polls its completion, which succeeds
+ *     planted WAY address PORT           makes an address on that port
  *     planted WAY fail COUNT THREADS     each thread has so many fail, numbered by their wr_id
  *     planted WAY crash COUNT THREADS    the same, while it forks; then it kills itself
  *
@@ -143,6 +144,9 @@ int main(int argc, char **argv)
     need(pd, "PD");
     for (uint32_t i = 0; i == 0 || i < thread_count; i++)
         queues[i] = make_queue(pd, strcmp(argv[1], "extended") == 0, i);
+
+    if (strcmp(argv[2], "address") == 0)
+        return !ibv_create_ah(pd, &(struct ibv_ah_attr){.dlid = 5, .port_num = (uint8_t)count});
 
     bool polls = strcmp(argv[2], "poll") == 0, crashes = strcmp(argv[2], "crash") == 0;
     for (long i = 0; !thread_count && i < count; i++) {

@@ -38,6 +38,8 @@ for way in plain extended; do
     record "$way-crash" -k --data-path -- planted "$way" crash 1000 8
 done
 (ulimit -f 400 && record full-disk -k --data-path -- planted plain fail 1000 8)
+record address -- planted plain address 1
+record bad-address -- planted plain address 7
 record healthy --data-path -- planted extended post 1000
 rdmadump -w - -- planted plain fail 1000 8 2>reader-left.err | head -c 100 >/dev/null
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, RDMADUMP, ROOT, fields, json_report
+from labs.fabric import topology
+from labs.fabric.simulator import Simulator
 from records import Kind, Record, Tag, read_records
 
 pytestmark = pytest.mark.xdist_group("evidence_standin")
@@ -83,6 +85,28 @@ def test_without_debugging_information_a_caller_is_an_address(lab):
     assert re.fullmatch(rf"(send_one|fail_many)[.\w]* \({re.escape(stripped)}\)", symbols)
     command = ["addr2line", "-fie", BUILD / "planted", stripped.partition("+")[2]]
     assert "poll_one" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_an_address_that_libmlx5_refuses(lab):
+    assert (status(lab, "address"), status(lab, "bad-address")) == (0, 1)
+    assert not fields(lab / "address.pcap", "frame.number", where="uverbs.refused_by_library")
+    names = ["uverbs.verb", "uverbs.ah.port_num", "uverbs.ah.dlid"]
+    assert one(lab / "bad-address.pcap", "uverbs.refused_by_library", *names) == [
+        "create_ah",
+        "7",
+        "5",
+    ]
+    findings = json_report(lab / "bad-address.pcap", "rdma,json")["findings"]
+    assert findings[0]["kind"] == "bad_port"
+
+
+def test_a_snapshot_asks_its_own_port_for_portinfo(tmp_path):
+    with Simulator(topology.two_tiers(1, ["HDR"] * 2), tmp_path) as simulator:
+        simulator.run(f"{RDMADUMP} --snapshot -w {tmp_path}/snapshot.pcap")
+        printed = simulator.run("smpquery -D portinfo 0 1")
+    where = "ibmad.portinfo.link_width_supported"
+    answer = fields(tmp_path / "snapshot.pcap", "ibmad.portinfo.capability_mask", where=where)[-1]
+    assert int(*answer.values(), 0) == int(re.search(r"CapMask:\.+(\w+)", printed)[1], 0)
 
 
 def test_what_sysfs_holds(lab):

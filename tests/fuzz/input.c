@@ -48,7 +48,14 @@ uint8_t *piece_frame(const piece *part, size_t *length)
 
     *length = tags + part->length;
     uint8_t *frame = malloc(*length ? *length : 1);
-    memcpy(frame, kind == PIECE_UMAD ? RECORD_PDU_UMAD : RECORD_PDU_UVERBS, tags);
+    size_t kind_at = offsetof(struct record_header, kind);
+    bool of_host = part->length > kind_at && RECORD_IS_HOST_STATE(part->bytes[kind_at]);
+
+    memcpy(frame,
+           kind == PIECE_UMAD ? RECORD_PDU_UMAD
+           : of_host          ? RECORD_PDU_HOST
+                              : RECORD_PDU_UVERBS,
+           tags);
     memcpy(frame + tags, part->bytes, part->length);
     return frame;
 }

@@ -13,7 +13,10 @@
 /* Returns true if the port does not exist. */
 static bool check_port(call_review *review, const char *name, const field_value *port_num)
 {
-    if (review->call->error != EINVAL || !port_num->seen)
+    /* libmlx5 refuses an address on a port that it lacks without setting errno. */
+    bool silent = review->call->library.refused && !review->call->error;
+
+    if ((review->call->error != EINVAL && !silent) || !port_num->seen)
         return false;
     if (port_num->number == 0)
         return explain(review, FINDING_BAD_PORT, 0,

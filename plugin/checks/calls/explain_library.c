@@ -136,6 +136,7 @@ void explain_library_refusal(call_review *review)
         check_queue_sizes(&check);
         check_empty_queue(review);
     }
+    explain_address(review);
     if (!has_cause(review))
         quote_sizes(review);
 }

@@ -19,10 +19,12 @@ typedef struct {
 } host_review;
 
 /* The elements of an array of pointers, each in turn. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it takes a type and a name */
 #define FOR_EACH_IN(type, name, array)                                                             \
     for (type *const *name##_at = wmem_array_get_raw(array),                                       \
                      *const *name##_end = name##_at + wmem_array_get_count(array), *name;          \
          name##_at < name##_end && (name = *name##_at); name##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* These are in the order in which they run. */
 void check_adapters_open(const host_review *review, const host_state *host);

@@ -11,7 +11,8 @@ static const char *adapter_key(wmem_allocator_t *scope, const char *host, const 
     return wmem_strdup_printf(scope, "%s\n%s", host, device);
 }
 
-/* The adapters that an earlier judge has already found a port down on. */
+/* The adapters that an earlier judge has already found a port down on. A call of rdma_cm is on no
+ * adapter, and its finding is about all of its host's. */
 static wmem_map_t *find_blamed(const verdict *result)
 {
     wmem_map_t *blamed = wmem_map_new(result->scope, wmem_str_hash, g_str_equal);
@@ -31,12 +32,26 @@ static wmem_map_t *find_blamed(const verdict *result)
     return blamed;
 }
 
+/* A recording that was killed has no reading after the port's last event. */
+static bool ends_down(const port_state *port)
+{
+    unsigned count = wmem_array_get_count(port->events);
+    const port_event *events = wmem_array_get_raw(port->events);
+
+    if (!port->latest || !port->latest->facts.caps.state.seen || port_is_active(port->latest))
+        return false;
+    while (count > 0 && events[--count].in > port->latest->in) {
+        if (events[count].type == EVENT_PORT_ACTIVE)
+            return false;
+    }
+    return true;
+}
+
 static bool has_active_port(const host_state *host)
 {
     FOR_EACH_IN (const adapter_state, adapter, host->adapters) {
         FOR_EACH_IN (const port_state, port, adapter->ports) {
-            if (!port->latest || !port->latest->facts.caps.state.seen ||
-                port_is_active(port->first) || port_is_active(port->latest))
+            if (!ends_down(port) || port_is_active(port->first))
                 return true;
         }
     }
@@ -98,8 +113,7 @@ static void check_port(const host_review *review, const port_state *port, bool n
                                       port_is_active(port->latest) ? ", and came back" : "",
                                       used ? "No recorded request failed for it."
                                            : "No recorded QP was on it."));
-    } else if (port->latest && port->latest->facts.caps.state.seen &&
-               !port_is_active(port->latest) && (used || none_active)) {
+    } else if (ends_down(port) && (used || none_active)) {
         raise_down(review, port, port->latest->in,
                    used || in_trouble ? SEVERITY_ERROR : SEVERITY_WARNING,
                    wmem_strdup_printf(scope, "%s. %s", state_text(scope, &port->latest->facts),
@@ -117,10 +131,14 @@ void check_host_ports(const host_review *review)
         bool none_active = !has_active_port(host), in_trouble = host_is_in_trouble(host);
 
         FOR_EACH_IN (const adapter_state, adapter, host->adapters) {
-            if (wmem_map_lookup(blamed, adapter_key(scope, host->name, adapter->name)))
-                continue;
+            bool known = wmem_map_lookup(blamed, adapter_key(scope, host->name, adapter->name)) ||
+                         wmem_map_lookup(blamed, adapter_key(scope, host->name, "rdma_cm"));
+
             FOR_EACH_IN (const port_state, port, adapter->ports) {
-                check_port(review, port, none_active, in_trouble);
+                if (known)
+                    wmem_map_insert(review->reported, port, (void *)port);
+                else
+                    check_port(review, port, none_active, in_trouble);
             }
         }
     }

@@ -27,9 +27,9 @@ typedef struct {
         OF_ADAPTER,
         OF_PORT
     } owner;
+    finding_severity severity;
     const char *name;    /* for scripts */
     const char *wording; /* starts a sentence */
-    finding_severity severity;
     setting_value (*read)(const setting_owner *owner);
     const char *advice; /* NULL for the kind's own */
 } host_setting;

@@ -64,6 +64,7 @@ const value_string record_tags[] = {
     {RECORD_GID, "GID"},
     {RECORD_PKEYS, "P_Keys"},
     {RECORD_COUNTERS, "Counters"},
+    {RECORD_ADDRESS, "Address"},
     {RECORD_CONTAINER, "Container"},
     {RECORD_PIDS, "Processes"},
     {RECORD_MISSING, "Not recorded"},

@@ -120,6 +120,8 @@ static payload refused = {ASKED_SIZE, PARTS(
     {IF_ASKED(RECORD_CREATE_CQ), NESTED(0, &refused_cq)},
     {IF_ASKED(RECORD_CREATE_SRQ), NESTED(0, &refused_srq)})};
 
+static payload refused_address = {32, "uverbs.ah", .rows = ah_attr_rows};
+
 #define ASKED_ROW(member, name) ASKED(member), name, "asked." #member, AS_DEC, CALL(library.asked.member)
 
 static payload asked_of_sends = {ASKED_SIZE, ROWS(
@@ -254,6 +256,7 @@ void refused_call_dissect(decoding *d)
         [RECORD_CREATE_QP] = {"create_qp", VERB_CREATE, VERBS_QP},
         [RECORD_CREATE_CQ] = {"create_cq", VERB_CREATE, VERBS_CQ},
         [RECORD_CREATE_SRQ] = {"create_srq", VERB_CREATE, VERBS_SRQ},
+        [RECORD_CREATE_AH] = {"create_ah", VERB_CREATE, VERBS_AH},
     };
     const field_span *span = need_section(d, RECORD_ASKED, &refused);
     field_value which = span ? NUMBER_IN(span, record_asked, verb) : (field_value){0};
@@ -269,6 +272,9 @@ void refused_call_dissect(decoding *d)
     }
     d->verb = &verbs[which.number];
     payload_dissect(d, &refused, span, call_part(d, REQUEST, span));
+    if (which.number == RECORD_CREATE_AH &&
+        (span = need_section(d, RECORD_ADDRESS, &refused_address)))
+        payload_dissect(d, &refused_address, span, call_part(d, REQUEST, span));
 }
 
 void library_sections_dissect(decoding *d)
@@ -295,6 +301,7 @@ void library_records_register(int proto)
     payload_register(proto, &completion);
     payload_register(proto, &work_request);
     payload_register(proto, &refused);
+    payload_register(proto, &refused_address);
     payload_register(proto, &asked);
     layout_register(proto, &sge_layout);
     layout_register(proto, &watched_layout);

@@ -4,7 +4,7 @@
  *     Record               verb and subject                      Filled
  *     a failed completion  VERB_POLL_CQ                          completion, count, perhaps request
  *     a refused post       VERB_POST_SEND or VERB_POST_RECV      error, request, count
- *     a refused call       VERB_CREATE of a QP, a CQ or an SRQ   error, refused, qp, cq or srq
+ *     a refused call       VERB_CREATE of a QP, CQ, SRQ or AH    error, refused, and the arguments
  *
  * Each also has the handles that it names. A completion names its QP only by number.
  *

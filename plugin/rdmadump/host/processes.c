@@ -298,7 +298,7 @@ void processes_poll(const struct recording *recording)
         return;
     looked = now;
     if (recording->ring && recording->ring->command_ended && find_command())
-        note_end(find_command(), recording->ring->command_status, clock_ns(CLOCK_REALTIME));
+        note_end(find_command(), recording->ring->command_status, recording->ring->command_end);
     look_at_all(false);
 }
 
@@ -311,7 +311,7 @@ static struct process *add_command(const struct recording *recording)
     snprintf(wanted.program, sizeof wanted.program, "%s", basename(recording->options->command[0]));
 
     struct process *process = add_process(&wanted);
-    write_start(process, &identity, 0);
+    write_start(process, &identity, recording->ring->command_end);
     return process;
 }
 
@@ -323,6 +323,6 @@ void processes_stop(const struct recording *recording, bool host_recorded)
     if (ring && ring->command_ended && !ring->not_started &&
         (host_recorded || find_command() || (by_id && ring->command_status)))
         note_end(find_command() ? find_command() : add_command(recording), ring->command_status,
-                 clock_ns(CLOCK_REALTIME));
+                 ring->command_end);
     look_at_all(true);
 }

@@ -28,9 +28,8 @@ struct site {
 /* Our own copy of an entry of the ring, which the program can write to. */
 static struct known_file {
     struct code_file file;
-    bool copied;
     struct symbols *symbols;
-    bool opened;
+    bool copied, opened;
 } files[CODE_FILES];
 
 static void *sites;

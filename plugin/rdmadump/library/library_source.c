@@ -15,8 +15,9 @@ enum {
     CODE_FLUSHED = 0x100,
     CODE_POST_RECV,
     CODE_POST_SRQ_RECV,
-    CODE_CREATE_CQ,
+    CODE_CREATE_CQ, /* from here on in the order of enum record_asked_verb */
     CODE_CREATE_SRQ,
+    CODE_CREATE_AH,
 };
 
 static uint32_t switches = WATCH_LIBRARY | CALLERS_OF_FAILURES;
@@ -75,8 +76,8 @@ static uint32_t code_of(const struct call *call)
 
     if (is_flush(call))
         return CODE_FLUSHED;
-    if (kind == RECORD_REFUSED_CALL && asked != RECORD_CREATE_QP)
-        return asked == RECORD_CREATE_CQ ? CODE_CREATE_CQ : CODE_CREATE_SRQ;
+    if (kind == RECORD_REFUSED_CALL && asked >= RECORD_CREATE_CQ && asked <= RECORD_CREATE_AH)
+        return CODE_CREATE_CQ + asked - RECORD_CREATE_CQ;
     if (kind != RECORD_REFUSED_POST ||
         !(span_u32(request, offsetof(struct record_work_request, flags)) & RECORD_REQUEST_RECEIVE))
         return kind;
@@ -130,9 +131,10 @@ const struct source library_source = {
                                    {VERB_OTHER, RECORD_REFUSED_CALL, .name = "create_qp"},
                                    {VERB_OTHER, CODE_CREATE_CQ, .name = "create_cq"},
                                    {VERB_OTHER, CODE_CREATE_SRQ, .name = "create_srq"},
+                                   {VERB_OTHER, CODE_CREATE_AH, .name = "create_ah"},
                                    {0}},
     .tags = 1 << RECORD_WC | 1 << RECORD_WORK_REQUEST | 1 << RECORD_ASKED | 1 << RECORD_WATCHED |
-            1 << RECORD_CALLER,
+            1 << RECORD_ADDRESS | 1 << RECORD_CALLER,
     .settle = settle,
     .prepare = prepare,
     .start = start,

@@ -103,7 +103,7 @@ DEFINE_WRAPPER(void, wr_set_sge_list,
     struct peek peek;
 
     peek_start(&peek);
-    for (size_t i = 0; i < count && peek_all(&peek, &sge, (uintptr_t)&list[i], sizeof sge); i++)
+    for (size_t i = 0; i < count && peek_guess(&peek, &sge, (uintptr_t)&list[i], sizeof sge); i++)
         add_data(qp, sge, i == 0, false);
     errno = error;
     CALL(wr_set_sge_list)(qp, count, list);
@@ -123,7 +123,7 @@ DEFINE_WRAPPER(void, wr_set_inline_list,
     struct peek peek;
 
     peek_start(&peek);
-    for (size_t i = 0; i < count && peek_all(&peek, &buf, (uintptr_t)&list[i], sizeof buf); i++)
+    for (size_t i = 0; i < count && peek_guess(&peek, &buf, (uintptr_t)&list[i], sizeof buf); i++)
         add_data(qp, (struct record_sge){(uintptr_t)buf.addr, (uint32_t)buf.length, 0}, i == 0, true);
     errno = error;
     CALL(wr_set_inline_list)(qp, count, list);

@@ -116,7 +116,7 @@ void completions_watch_cq(struct lib_cq *cq, const struct lib_context *context)
     struct peek peek;
 
     peek_start(&peek);
-    if (peek_all(&peek, &copy, (uintptr_t)cq, sizeof copy) && copy.context == context &&
+    if (peek_guess(&peek, &copy, (uintptr_t)cq, sizeof copy) && copy.context == context &&
         watch_is_code(copy.start_poll) && watch_is_code(copy.next_poll) &&
         watch_is_code(copy.end_poll)) {
         wrap(&start_poll_wrappers, &cq->start_poll);

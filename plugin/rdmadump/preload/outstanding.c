@@ -160,7 +160,7 @@ void outstanding_follow_qp(const struct lib_qp *qp)
 
     /* The kinds of QP that cannot have an SRQ keep whatever the program left in that member. */
     peek_start(&peek);
-    if (!qp->srq || !peek_all(&peek, &srq, (uintptr_t)qp->srq, sizeof srq))
+    if (!qp->srq || !peek_guess(&peek, &srq, (uintptr_t)qp->srq, sizeof srq))
         return;
 
     struct work_queue *queue = outstanding_lock(qp->context, SEND_QUEUE, qp->qp_num);

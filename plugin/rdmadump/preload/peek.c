@@ -61,3 +61,12 @@ size_t peek_some(struct peek *peek, void *to, uint64_t from, size_t length)
         memcpy(to, (const void *)(uintptr_t)from, length);
     return length;
 }
+
+bool peek_guess(struct peek *peek, void *to, uintptr_t from, size_t length)
+{
+    if (readable_length(peek, from, length) != length)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        ((uint8_t *)to)[i] = ((const volatile uint8_t *)from)[i];
+    return true;
+}

@@ -70,7 +70,7 @@ static struct posted describe(struct target target, const struct lib_wr *wr, str
 
         if (peek)
             whole =
-                peek_all(peek, &sge, (uintptr_t)wr->sg_list + (size_t)i * sizeof sge, sizeof sge);
+                peek_guess(peek, &sge, (uintptr_t)wr->sg_list + (size_t)i * sizeof sge, sizeof sge);
         else
             sge = wr->sg_list[i];
         request->length += sge.length;
@@ -121,8 +121,8 @@ __attribute__((noinline, cold)) static int record_refusal(enum queue_kind kind, 
         struct lib_wr wr = {0};
         uintptr_t address;
 
-        if (peek_all(&entry.peek, &address, (uintptr_t)bad, sizeof address) &&
-            peek_all(&entry.peek, &wr, address, length))
+        if (peek_guess(&entry.peek, &address, (uintptr_t)bad, sizeof address) &&
+            peek_guess(&entry.peek, &wr, address, length))
             refused = describe(target, &wr, &entry.peek);
         else
             refused.request.flags |= RECORD_REQUEST_BATCH;
@@ -223,7 +223,7 @@ void posts_watch_qp(struct lib_qp *qp)
     if (noting)
         outstanding_follow_qp(qp);
     peek_start(&peek);
-    if (!peek_all(&peek, &copy, (uintptr_t)qp, sizeof copy) ||
+    if (!peek_guess(&peek, &copy, (uintptr_t)qp, sizeof copy) ||
         !watch_is_code(copy.wr_ops[WR_OP_START]) || !watch_is_code(copy.wr_ops[WR_OP_COMPLETE]) ||
         !watch_is_code(copy.wr_ops[WR_OP_ABORT]))
         return;

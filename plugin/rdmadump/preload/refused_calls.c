@@ -1,4 +1,4 @@
-/* Records the QPs, CQs and SRQs that a provider refuses to make without asking the kernel, and
+/* Records the queues and addresses that a provider refuses to make without asking the kernel, and
  * keeps the sizes that the program asked for, which a provider may overwrite.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
@@ -11,6 +11,8 @@
 /* The wrapped call that this thread is in. A copy, since a thread may be cancelled or jump out. */
 static THREAD_LOCAL struct attempt {
     struct record_asked asked; /* its verb is 0 outside such a call */
+    const void *address;       /* of create_ah */
+    int error_before;
     bool kernel_failed;
 } current;
 
@@ -26,8 +28,15 @@ static struct attempt begin(struct record_asked asked)
 {
     struct attempt outer = current;
 
-    current = (struct attempt){.asked = asked};
+    current = (struct attempt){.asked = asked, .error_before = errno};
     return outer;
+}
+
+/* Some providers refuse without setting errno, which then still tells of an earlier call. One that
+ * has not changed is believed only if it is one that providers do refuse with. */
+static bool is_stale(int error, int before)
+{
+    return error == before && error != EINVAL && error != ENOMEM && error != EOPNOTSUPP;
 }
 
 static void *end(struct attempt outer, const struct lib_context *context, void *made)
@@ -40,9 +49,13 @@ static void *end(struct attempt outer, const struct lib_context *context, void *
     current.kernel_failed |= ended.kernel_failed;
     if (made || ended.kernel_failed || outer.asked.verb)
         return made;
-    if (watch_open_entry(&entry, RECORD_REFUSED_CALL, context, entry_room(sizeof ended.asked))) {
+    if (watch_open_entry(&entry, RECORD_REFUSED_CALL, context,
+                         entry_room(sizeof ended.asked) + entry_room(LIB_AH_ATTR_SIZE))) {
         entry_add(&entry, RECORD_ASKED, &ended.asked, sizeof ended.asked);
-        watch_close_entry(&entry, -1, error, true);
+        if (ended.address)
+            entry_copy(&entry, RECORD_ADDRESS, 0, (uintptr_t)ended.address, LIB_AH_ATTR_SIZE,
+                       SIZE_MAX);
+        watch_close_entry(&entry, -1, is_stale(error, ended.error_before) ? 0 : error, true);
     }
     errno = error;
     return NULL;
@@ -56,7 +69,7 @@ static uint32_t handle_at(const void *object, size_t offset)
     int error = errno;
 
     peek_start(&peek);
-    if (!object || !peek_all(&peek, &handle, (uintptr_t)object + offset, sizeof handle))
+    if (!object || !peek_guess(&peek, &handle, (uintptr_t)object + offset, sizeof handle))
         handle = RECORD_NO_NUMBER;
     errno = error;
     return handle;
@@ -142,6 +155,15 @@ DEFINE_WRAPPER(void *, create_cq_ex,
 
     return end(outer, context, CALL(create_cq_ex)(context, attr));
 }
+
+DEFINE_WRAPPER(void *, create_ah, (struct lib_pd *pd, void *address), pd, address)
+{
+    struct attempt outer = begin((struct record_asked){
+        RECORD_CREATE_AH, pd->handle, .srq_handle = RECORD_NO_NUMBER});
+
+    current.address = address;
+    return end(outer, pd->context, CALL(create_ah)(pd, address));
+}
 /* clang-format on */
 
 void refusals_watch_context(struct lib_extended_context *extended)
@@ -149,6 +171,7 @@ void refusals_watch_context(struct lib_extended_context *extended)
     wrap_private(&create_qp_wrappers, extended, OP_CREATE_QP);
     wrap_private(&create_srq_wrappers, extended, OP_CREATE_SRQ);
     wrap_private(&create_cq_wrappers, extended, OP_CREATE_CQ);
+    wrap_private(&create_ah_wrappers, extended, OP_CREATE_AH);
     wrap(&create_qp_ex_wrappers, &extended->create_qp_ex);
     wrap(&create_srq_ex_wrappers, &extended->create_srq_ex);
     wrap(&create_cq_ex_wrappers, &extended->create_cq_ex);

@@ -28,6 +28,7 @@ enum {
     OP_DESTROY_QP = 24,
     OP_POST_SEND = 25,
     OP_POST_RECV = 26,
+    OP_CREATE_AH = 27,
     OP_COUNT = 32,
 };
 
@@ -186,6 +187,9 @@ struct lib_srq_init_attr {
     uint32_t comp_mask, srq_type;
     struct lib_pd *pd;
 };
+
+/* Of struct ibv_ah_attr, which is laid out as the kernel's struct ib_uverbs_ah_attr is. */
+#define LIB_AH_ATTR_SIZE 32
 
 struct lib_cq_init_attr {
     uint32_t cqe;

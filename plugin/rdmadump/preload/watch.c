@@ -12,9 +12,9 @@
 #include "rdmadump/uapi.h"
 #include "stack.h"
 
-/* The private table has had more entries than this since it was introduced, and those that we want
- * are among them. */
-#define PRIVATE_ENTRIES 64
+/* Far more than the private table has. A flag follows it, and no function has so low an address. */
+#define MOST_PRIVATE_ENTRIES 512
+#define LOWEST_CODE 0x10000
 
 /* The CREATE methods all have this number, and the CQ's has its user handle in this attribute. */
 enum {
@@ -51,15 +51,17 @@ bool wrap(struct wrappers *wrappers, operation *entry)
 bool wrap_private(struct wrappers *wrappers, struct lib_extended_context *extended, unsigned op)
 {
     operation wanted = extended->context.ops[op];
-    operation table[PRIVATE_ENTRIES];
+    operation entry;
     unsigned found = 0, matches = 0;
     struct peek peek;
 
     peek_start(&peek);
-    if (!wanted || !peek_all(&peek, table, (uintptr_t)extended->priv, sizeof table))
-        return false;
-    for (unsigned i = 0; i < PRIVATE_ENTRIES; i++) {
-        if (table[i] == wanted) {
+    for (unsigned i = 0; wanted && i < MOST_PRIVATE_ENTRIES; i++) {
+        if (!peek_guess(&peek, &entry, (uintptr_t)extended->priv + i * sizeof entry,
+                        sizeof entry) ||
+            (matches && (uintptr_t)entry < LOWEST_CODE))
+            break;
+        if (entry == wanted) {
             found = i;
             matches++;
         }
@@ -116,11 +118,11 @@ static struct lib_extended_context *context_of_cq(uint64_t cq, int fd)
     struct peek peek;
 
     peek_start(&peek);
-    if (!peek_all(&peek, &context, cq, sizeof context))
+    if (!peek_guess(&peek, &context, (uintptr_t)cq, sizeof context))
         return NULL;
 
     uintptr_t extended = context - offsetof(struct lib_extended_context, context);
-    if (!peek_all(&peek, &copy, extended, sizeof copy) || copy.context.cmd_fd != fd ||
+    if (!peek_guess(&peek, &copy, extended, sizeof copy) || copy.context.cmd_fd != fd ||
         copy.context.abi_compat != LIB_ABI_IS_EXTENDED || copy.sz < sizeof copy)
         return NULL;
     return (struct lib_extended_context *)extended;

@@ -46,8 +46,7 @@ static void add_dscp_map(struct facts *facts, struct nlattr *table)
     struct nlattr *entry;
     int rest;
 
-    nla_for_each_nested(entry, table, rest)
-    {
+    nla_for_each_nested (entry, table, rest) {
         const struct dcb_app *app = nla_data(entry);
 
         if (nla_len(entry) >= (int)sizeof *app && app->selector == IEEE_8021QAZ_APP_SEL_DSCP &&

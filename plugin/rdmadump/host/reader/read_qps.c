@@ -122,8 +122,7 @@ static int take_table(struct nl_msg *message, void *argument)
 
     if (!table)
         return NL_OK;
-    nla_for_each_nested(row, table, rest)
-    {
+    nla_for_each_nested (row, table, rest) {
         if (nla_parse_nested(entry, RDMA_NLDEV_ATTR_MAX - 1, row, NULL) == 0)
             listing->take(listing, entry);
     }
