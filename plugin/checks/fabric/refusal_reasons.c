@@ -170,7 +170,7 @@ static const char *path_reason(inquiry *about)
         about->proof = destination->read.frame;
         return "The destination's port is not Active.";
     }
-    if (port_has_whole_pkeys(source) && port_has_whole_pkeys(destination)) {
+    if (destination && port_has_whole_pkeys(source) && port_has_whole_pkeys(destination)) {
         about->proof = destination->pkeys->frame;
         if (about->pkey && !members_can_talk(port_membership(source, about->pkey),
                                              port_membership(destination, about->pkey)))
