@@ -133,9 +133,9 @@ void explain_troubleshooting(register_page *page)
 {
     const field_span *span = &page->span;
     unsigned start = span->offset + MESSAGE_OFFSET;
-    unsigned end = MIN(span->offset + span->length, tvb_captured_length(span->tvb));
+    unsigned end = span->offset + span->length;
 
-    if (start >= end)
+    if (start >= end || end > tvb_captured_length(span->tvb))
         return;
 
     int length = (int)(end - start);
