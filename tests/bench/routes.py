@@ -37,7 +37,8 @@ class Costs:
     entries: int  # in all forwarding tables
     sweep: float  # seconds by the clock, as is the next
     peers: float
-    verdict: float  # seconds of CPU, as is the next
+    sweep_cpu: float  # seconds of CPU, as are the next two
+    verdict: float
     ibdmchk: float
     memory: int  # of the verdict, in KiB
 
@@ -46,6 +47,11 @@ def elapsed(action: Callable[[], object]) -> float:
     start = time.monotonic()
     action()
     return time.monotonic() - start
+
+
+def cpu_of_children() -> float:
+    """Of those that have ended, so not the simulator's."""
+    return sum(os.times()[2:4])
 
 
 def cpu_and_memory(command: list, output: Path) -> tuple[float, int]:
@@ -64,14 +70,16 @@ def cpu_and_memory(command: list, output: Path) -> tuple[float, int]:
 
 def measure(radix: int, folder: Path, with_peers: bool) -> Costs:
     fabric, capture, output = topology.fat_tree(0x71, radix), folder / "sweep.pcap", folder / "out"
-    sweeps, peers = [], [0.0] * (not with_peers)
+    sweeps, sweep_cpus, peers = [], [], [0.0] * (not with_peers)
     with Simulator(fabric, folder) as simulator:
         if with_peers:
             route(simulator, "-R ftree").unlink()
         else:
             simulator.run(simulator.manager_command("--once -R ftree"))
         for _ in range(ROUNDS):
+            before = cpu_of_children()
             sweeps.append(elapsed(lambda: run_sweep(simulator, capture).check_returncode()))
+            sweep_cpus.append(cpu_of_children() - before)
             if with_peers:
                 peers.append(elapsed(lambda: [simulator.run(command) for command in PEERS]))
 
@@ -87,7 +95,9 @@ def measure(radix: int, folder: Path, with_peers: bool) -> Costs:
     nodes = len(fabric.nodes)
     entries = nodes * sum(node.switch for node in fabric.nodes.values())
     seconds, memory = min(verdicts)
-    return Costs(nodes, entries, min(sweeps), min(peers), seconds, min(checks), memory)
+    return Costs(
+        nodes, entries, min(sweeps), min(peers), min(sweep_cpus), seconds, min(checks), memory
+    )
 
 
 def ratio(ours: float, theirs: float) -> str:
@@ -113,7 +123,9 @@ def rows(small: Costs, large: Costs) -> list[tuple[str, str, str, str]]:
             f"Growth to {large.nodes:,} nodes",
             "the forwarding tables",
             f"at most {large.entries / small.entries:.1f} times",
-            f"sweep {large.sweep / small.sweep:.1f}, verdict {large.verdict / small.verdict:.1f}, "
+            f"sweep {large.sweep / small.sweep:.1f}, "
+            f"its CPU {large.sweep_cpu / small.sweep_cpu:.1f}, "
+            f"verdict {large.verdict / small.verdict:.1f}, "
             f"its memory {large.memory / small.memory:.1f} ({large.memory // 1024} MiB)",
         ),
     ]

@@ -49,9 +49,9 @@ static const route_link *search_from(link_mark *marks, const route_link *link)
     return NULL;
 }
 
-static const route_link *link_on_a_cycle(const route_island *island)
+static const route_link *link_on_a_cycle(wmem_allocator_t *scope, const route_island *island)
 {
-    g_autofree link_mark *marks = g_new0(link_mark, island->trunk_count);
+    link_mark *marks = wmem_alloc0_array(scope, link_mark, island->trunk_count);
     const route_link *found = NULL;
 
     for (unsigned i = 0; i < island->switch_count && !found; i++) {
@@ -62,9 +62,10 @@ static const route_link *link_on_a_cycle(const route_island *island)
 }
 
 /* The shortest cycle through `first`, which is the easiest to read. The search is breadth-first. */
-static void list_cycle(const route_island *island, const route_link *first, GQueue *cycle)
+static void list_cycle(wmem_allocator_t *scope, const route_island *island, const route_link *first,
+                       GQueue *cycle)
 {
-    g_autofree const route_link **parents = g_new0(const route_link *, island->trunk_count);
+    const route_link **parents = wmem_alloc0_array(scope, const route_link *, island->trunk_count);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
 
     g_ptr_array_add(queue, (void *)first);
@@ -117,21 +118,20 @@ static void weigh_lanes(finding *found, unsigned seen)
 /* Links form a cycle in which some route between adapters follows each with the next. */
 finding *check_credit_loop(verdict *result, const route_island *island)
 {
-    const route_link *first = link_on_a_cycle(island);
+    const route_link *first = link_on_a_cycle(result->scope, island);
     GQueue cycle = G_QUEUE_INIT;
     unsigned lanes = 0;
 
     if (!first)
         return NULL;
-    list_cycle(island, first, &cycle);
+    list_cycle(result->scope, island, first, &cycle);
 
     const route_link *before = g_queue_peek_tail(&cycle);
     finding *found =
         finding_raise(result->findings, FINDING_CREDIT_LOOP, frame_of_turn(before, first),
-                      "The links that leave these " VALUE(
-                          "links", "%u") " ports form a cycle: "
-                                         "some route takes each after the one before.",
-                      cycle.length);
+                      "The links that leave these " VALUE("links", "%u") " ports", cycle.length);
+
+    finding_append(found, " form a cycle: some route takes each after the one before.");
     for (const route_link *link; (link = g_queue_pop_head(&cycle)); before = link) {
         finding_add_end(found, end_at_port(link->port));
         finding_add_frame(found, frame_of_turn(before, link));

@@ -107,20 +107,14 @@ static finding *raise_imbalance(verdict *result, const GArray *crowded)
 {
     const equal_links *worst = &g_array_index(crowded, equal_links, 0);
     const route_link *link = worst->busiest;
-    finding *found =
-        finding_raise(
-            result->findings, FINDING_ROUTE_IMBALANCE, link->frame,
-            VALUE_TEXT("switch", "%s") " sends " VALUE("lids", "%u") " LIDs by port " VALUE(
-                "port",
-                "%u") " and " VALUE("fewest",
-                                    "%u") " by the idlest of its " VALUE("links",
-                                                                         "%u") " equal links. An "
-                                                                               "even share "
-                                                                               "is " VALUE("share",
-                                                                                           "%u") ".",
-            link->from->node->label, link->destinations, link->port->number, worst->fewest,
-            worst->links, share_of(worst));
+    finding *found = finding_raise(result->findings, FINDING_ROUTE_IMBALANCE, link->frame,
+                                   VALUE_TEXT("switch", "%s"), link->from->node->label);
 
+    finding_append(found, " sends " VALUE("lids", "%u") " LIDs", link->destinations);
+    finding_append(found, " by port " VALUE("port", "%u"), link->port->number);
+    finding_append(found, " and " VALUE("fewest", "%u") " by the idlest", worst->fewest);
+    finding_append(found, " of its " VALUE("links", "%u") " equal links.", worst->links);
+    finding_append(found, " An even share is " VALUE("share", "%u") ".", share_of(worst));
     if (crowded->len > 1)
         finding_append(found, " In all, " VALUE("leaves", "%u") " leaves are uneven.",
                        crowded->len);
@@ -138,8 +132,9 @@ finding *check_route_balance(verdict *result, const route_island *island)
     if (island->fates[ROUTE_ARRIVES] != island->routes)
         return NULL;
 
-    g_autofree placing *placings = g_new0(placing, island->switch_count);
-    g_autofree const route_switch **queue = g_new(const route_switch *, island->switch_count);
+    placing *placings = wmem_alloc0_array(result->scope, placing, island->switch_count);
+    const route_switch **queue =
+        wmem_alloc0_array(result->scope, const route_switch *, island->switch_count);
     g_autoptr(GArray) crowded = g_array_new(false, false, sizeof(equal_links));
 
     for (unsigned i = 0; i < island->switch_count; i++) {

@@ -14,6 +14,13 @@ static bool is_out_of_service(const fabric_port *port)
     return port && port->read.frame && port->reading.state != PORT_ACTIVE;
 }
 
+/* Not a switch's own port 0, nor one that a merge of two nodes has left over. */
+static bool is_external(const fabric_port *port)
+{
+    return port->number > 0 && port->number < ALL_PORTS &&
+           node_find_port(port->node, port->number) == port;
+}
+
 /* The other end, if data can cross the link and both ends agree on it. */
 static const fabric_port *working_peer(const route_graph *graph, const fabric_port *port)
 {
@@ -21,11 +28,11 @@ static const fabric_port *working_peer(const route_graph *graph, const fabric_po
 
     if (!peer || port_peer(peer) != port || is_out_of_service(port) || is_out_of_service(peer))
         return NULL;
-    if (port->number == 0 || port->number >= ALL_PORTS || !peer->node->identified)
+    if (!is_external(port) || !peer->node->identified)
         return NULL;
+    /* The graph must have the same link from the other side. */
     if (peer->node->type == NODE_SWITCH)
-        return graph->by_node[peer->node->id] && peer->number && peer->number < ALL_PORTS ? peer
-                                                                                          : NULL;
+        return graph->by_node[peer->node->id] && is_external(peer) ? peer : NULL;
     return is_unicast_lid(peer->reading.lid) ? peer : NULL;
 }
 

@@ -274,9 +274,11 @@ route_survey *route_survey_make(const fabric_model *fabric, wmem_allocator_t *sc
     if (survey->over_limit)
         return survey;
 
-    g_autofree visit *visits = g_new0(visit, graph->switch_count);
-    g_autofree const route_switch **order = g_new(const route_switch *, graph->switch_count);
-    g_autofree const route_switch **trail = g_new(const route_switch *, graph->switch_count);
+    visit *visits = wmem_alloc0_array(scope, visit, graph->switch_count);
+    const route_switch **order =
+        wmem_alloc0_array(scope, const route_switch *, graph->switch_count);
+    const route_switch **trail =
+        wmem_alloc0_array(scope, const route_switch *, graph->switch_count);
     g_autoptr(GPtrArray) all_faults = g_ptr_array_new();
     walker walk = {survey,
                    scope,

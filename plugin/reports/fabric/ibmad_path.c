@@ -105,7 +105,7 @@ static void add_ending(report_page *page, const route_switch *at, route_step ste
 static void follow(report_page *page, const route_graph *graph, const route_switch *at,
                    const fabric_port *to)
 {
-    g_autofree bool *crossed = g_new0(bool, graph->switch_count);
+    bool *crossed = wmem_alloc0_array(report_scope(page), bool, graph->switch_count);
 
     while (at->node != to->node) {
         route_step step = route_step_at(at, to->reading.lid);
