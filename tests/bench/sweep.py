@@ -3,6 +3,7 @@
 
 The sweeps are opensm's, of fat trees in ibsim, with link headers added. They are made once and
 kept in the build folder. CPU time is user plus system, the least of three runs taken in turn.
+With --huge it measures only 15 million MADs, once: the large sweep, again and again.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
@@ -37,6 +38,8 @@ SMALL, LARGE = 16, 34  # ports on a switch
 ROUNDS = 3
 NO_TREE = ("-q", "-z", "rtsp,tree")
 LINKS = ("-q", "-z", "ibmad,links")
+VERDICT = ("-q", "-z", "rdma,verdict")
+HUGE = 15_000_000  # MADs
 ONE_FIELD = ("-T", "fields", "-e", "infiniband.portinfo.linkspeedactive")
 # build/tshark's plugin folder replaces Wireshark's own, so a fair peer is a copy of it with none.
 STOCK = FOLDER / "tshark"
@@ -107,10 +110,10 @@ def run(program: Path, capture: Path, options: tuple[str, ...]) -> Cost:
     return Cost(user + system, int(kilobytes) * 1024)
 
 
-def side_by_side(capture: Path) -> list[Cost]:
-    """Stock with no tree, the plugin with no tree, and the link report."""
-    commands = [(STOCK, NO_TREE), (TSHARK, NO_TREE), (TSHARK, LINKS)]
-    rounds = [[run(p, capture, options) for p, options in commands] for _ in range(ROUNDS)]
+def side_by_side(capture: Path, count: int = ROUNDS) -> list[Cost]:
+    """Stock with no tree, the plugin with no tree, the link report and the verdict."""
+    commands = [(STOCK, NO_TREE), (TSHARK, NO_TREE), (TSHARK, LINKS), (TSHARK, VERDICT)]
+    rounds = [[run(p, capture, options) for p, options in commands] for _ in range(count)]
     return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
@@ -141,16 +144,56 @@ def foreign_traffic(name: str, frames: list, link_type: int) -> float:
     return ours / stock
 
 
-def measure() -> list[tuple[str, str, str, str]]:
-    """Rows of measure, against, target and result."""
+def copy_stock() -> None:
     (FOLDER / "plugins").mkdir(parents=True, exist_ok=True)
     shutil.copy(TSHARK, STOCK)
+
+
+def repeated(capture: Path, times: int, path: Path) -> Path:
+    """The capture `times` over, each an hour after the one before, in pcap's time and ERF's."""
+    with open(capture, "rb") as source, open(path, "wb") as out:
+        out.write(source.read(24))
+        for hour in range(times):
+            source.seek(24)
+            while head := source.read(16):
+                frame = bytearray(head + source.read(int.from_bytes(head[8:12], "little")))
+                for offset in (0, 20):
+                    seconds = int.from_bytes(frame[offset : offset + 4], "little")
+                    struct.pack_into("<I", frame, offset, seconds + 3600 * hour)
+                out.write(frame)
+    return path
+
+
+def measure_huge(radix: int = LARGE, size: int = HUGE) -> list[tuple[str, str, str, str]]:
+    """It needs 5 GB of disk while it runs."""
+    copy_stock()
+    large = make_sweep(radix)
+    times = -(-size // large.frames)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+        capture = repeated(large.capture, times, Path(scratch) / "huge.pcap")
+        stock, ours, _, verdict = side_by_side(capture, 1)
+    what = f"{times} sweeps, {times * large.frames:,} MADs"
+    return [
+        (
+            f"CPU for {what}, {name}",
+            "stock tshark, no tree",
+            f"at most {target} times",
+            f"{cost.seconds / stock.seconds:.2f} ({cost.seconds:.1f} s to {stock.seconds:.1f} s, "
+            f"{(cost.memory - stock.memory) / 1e6:.0f} MB more)",
+        )
+        for name, cost, target in (("no tree", ours, 1.2), ("the verdict", verdict, 1.5))
+    ]
+
+
+def measure() -> list[tuple[str, str, str, str]]:
+    """Rows of measure, against, target and result."""
+    copy_stock()
     count = range(50_000)
     tcp = foreign_traffic("tcp", [tcp_frame(n) for n in count], mads.ETHERNET)
 
     small, large = make_sweep(SMALL), make_sweep(LARGE)
     empty = side_by_side(write_pcap(FOLDER / "empty.pcap", [], mads.ERF))
-    tenth, (stock, ours, links) = side_by_side(small.capture), side_by_side(large.capture)
+    tenth, (stock, ours, links, verdict) = side_by_side(small.capture), side_by_side(large.capture)
     one_field = run(STOCK, large.capture, ONE_FIELD)
 
     added = links.memory - stock.memory
@@ -171,6 +214,12 @@ def measure() -> list[tuple[str, str, str, str]]:
             "stock tshark, no tree",
             "at most 1.5 times",
             f"{links.seconds / stock.seconds:.2f}",
+        ),
+        (
+            "CPU for its verdict",
+            "stock tshark, no tree",
+            "at most 1.5 times",
+            f"{verdict.seconds / stock.seconds:.2f}",
         ),
         (
             "Speed of its link report",
@@ -200,5 +249,5 @@ def measure() -> list[tuple[str, str, str, str]]:
 
 
 if __name__ == "__main__":
-    for row in measure():
+    for row in measure_huge() if "--huge" in sys.argv else measure():
         print(" | ".join(row))
