@@ -165,3 +165,16 @@ def test_recorded_mads_are_judged_too(tmp_path):
     records = [mads.as_record(mads.Mad(one.body[8:], 0, 0, n)) for n, one in enumerate(exchange)]
     (found,) = findings(write_pcap(tmp_path / "a.pcap", records))
     assert (found["kind"], found["values"]["from"]) == ("rejected", "198.18.0.1")
+
+
+def test_a_rejection_on_the_wire_and_in_the_program_is_one_finding(tmp_path):
+    """The sample has two rejections at 192.0.2.1, for reasons 8 and 28."""
+    request = ONE.cm(REQ)
+    body = request.body.replace(bytes([198, 18, 0, 2]), bytes([192, 0, 2, 1]))
+    wire = p.write(tmp_path / "a.pcap", [replace(request, body=body), ONE.cm(REJ, False, reason=8)])
+    found = findings(merge(tmp_path / "a.pcapng", wire, sample("rxe-mistakes")))
+    rejections = {one["values"]["reason"]: one for one in found if one["kind"] == "rejected"}
+
+    assert [one["kind"] for one in found].count("rejected") == 2
+    assert "by the server" in rejections[8]["text"]
+    assert any(place.get("pid") for place in rejections[8]["where"])

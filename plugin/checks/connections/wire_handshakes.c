@@ -92,18 +92,21 @@ static void word_rejection(const wire_case *whole, finding *found, const handsha
             data[2], val_to_str(whole->scope, data[2], nvme_statuses, "unknown status %u"));
 }
 
-/* The program that asked may have been recorded too, and got the same news as an event. */
-static void absorb_events(finding *found, const handshake *exchange, GPtrArray *events)
+/* What a finding from MADs shares with one from rdma_cm's events, if both are about one failure. */
+static char *event_key(const wire_case *whole, const finding *found)
 {
-    finding_kind kind = found->kind == FINDING_REJECTED ? FINDING_REJECTED : FINDING_UNREACHABLE;
+    return wmem_strconcat(whole->scope, finding_value_named(found, "peer"), " ",
+                          finding_value_named(found, "reason"), NULL);
+}
 
-    for (unsigned i = 0; i < events->len && exchange->server; i++) {
-        finding *event = events->pdata[i];
+/* The program that asked may have been recorded too, and got the same news as an event. */
+static void absorb_events(const wire_case *whole, finding *found, wmem_map_t *events)
+{
+    const char *peer = finding_value_named(found, "peer");
+    wmem_list_t *alike = peer ? wmem_map_lookup(events, event_key(whole, found)) : NULL;
 
-        if (!event->withdrawn && (event->kind == kind || exchange->is_lookup) &&
-            g_strcmp0(finding_value_named(event, "peer"), exchange->server) == 0)
-            finding_absorb(found, event);
-    }
+    while (alike && wmem_list_count(alike))
+        finding_absorb(found, wmem_stack_pop(alike));
 }
 
 static finding *raise_failure(const wire_case *whole, wmem_array_t *group)
@@ -158,15 +161,21 @@ static keymap *index_successes(const wire_case *whole, handshake *const *all, un
     return made;
 }
 
-static GPtrArray *list_events(const finding_list *findings)
+static wmem_map_t *index_events(const wire_case *whole)
 {
-    GPtrArray *events = g_ptr_array_new();
+    wmem_map_t *events = wmem_map_new(whole->scope, wmem_str_hash, g_str_equal);
 
-    for (unsigned i = 0; i < finding_list_count(findings); i++) {
-        finding *found = finding_list_at(findings, i);
+    for (unsigned i = 0; i < finding_list_count(whole->result->findings); i++) {
+        finding *found = finding_list_at(whole->result->findings, i);
 
-        if (found->kind == FINDING_REJECTED || found->kind == FINDING_UNREACHABLE)
-            g_ptr_array_add(events, found);
+        if ((found->kind != FINDING_REJECTED && found->kind != FINDING_UNREACHABLE) ||
+            found->withdrawn || !finding_value_named(found, "peer"))
+            continue;
+
+        char *key = event_key(whole, found);
+        if (!wmem_map_contains(events, key))
+            wmem_map_insert(events, key, wmem_list_new(whole->scope));
+        wmem_list_append(wmem_map_lookup(events, key), found);
     }
     return events;
 }
@@ -177,7 +186,7 @@ void check_handshakes(const wire_case *whole)
     handshake *const *all = wmem_array_get_raw(whole->known->handshakes->all);
     unsigned count = wmem_array_get_count(whole->known->handshakes->all);
     const keymap *made = index_successes(whole, all, count);
-    g_autoptr(GPtrArray) events = list_events(whole->result->findings);
+    wmem_map_t *events = index_events(whole);
     sufferer_groups groups = groups_new(whole);
 
     for (unsigned i = 0; i < count; i++) {
@@ -202,7 +211,7 @@ void check_handshakes(const wire_case *whole)
         const handshake *exchange = ((const sufferer *)wmem_array_index(group, 0))->subject;
         finding *found = raise_failure(whole, group);
 
-        absorb_events(found, exchange, events);
+        absorb_events(whole, found, events);
         if (was_got_past(whole, made, exchange)) {
             finding_append(found, " Another connection between them was made.");
             found->severity = SEVERITY_NOTE;
