@@ -53,14 +53,14 @@ def main() -> None:
     small, large = make_job(250), make_job(1000)
     verdict = report(large, "rdma,verdict")
     assert verdict.startswith("ERROR: 1 error"), verdict
-    assert "rank 0 (" in verdict, verdict
+    assert "before: rank 0 (" in " ".join(verdict.split()), verdict
 
     quarter, whole = least(small), least(large)
     job = "Verdict on 1,000 ranks and 100,000 connections"
     print(f"{job}: CPU | | under 10 s | {whole.seconds:.1f} s")
     print(f"{job}: memory | | under 1 GB | {whole.memory / 1e6:.0f} MB")
     print(
-        f"{job}: CPU | a job a quarter the size | at most 4x | {whole.seconds / quarter.seconds:.1f}x"
+        f"{job}: CPU | a job a quarter the size | linear: 4x | {whole.seconds / quarter.seconds:.1f}x"
     )
 
 
