@@ -15,12 +15,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sweep import FOLDER, NO_TREE, ROUNDS, STOCK, Cost, instructions, run
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from harness import TSHARK
 from labs.fabric.mads import ETHERNET
 from labs.wire.packets import PSNS, Connection
 from records import write_pcap
+from sweep import FOLDER, NO_TREE, ROUNDS, STOCK, Cost, instructions, run
 
 CONNECTIONS, ACK_EVERY, PAYLOAD = 16, 4, b"Z" * 64
 TCP_WITHOUT = ("-o", "tcp.analyze_sequence_numbers:FALSE", *NO_TREE)
