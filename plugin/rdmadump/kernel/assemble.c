@@ -76,13 +76,15 @@ static void append(struct assembly *record, const struct record_section *piece, 
 
     size_t room = room_for(record, piece->tag);
     uint32_t length = piece->length < room ? piece->length : (uint32_t)room;
-    reserve(record, record->length + RECORD_ALIGN(length));
+    struct record_section section = *section_at(record, record->last_at);
+    size_t end = record->last_at + sizeof section + section.length;
 
-    struct record_section *section = section_at(record, record->last_at);
-    memcpy((uint8_t *)(section + 1) + section->length, bytes, length);
-    section->length += length;
-    section->flags |= piece->flags & RECORD_SECTION_FAULT;
-    record->length = record->last_at + sizeof *section + RECORD_ALIGN(section->length);
+    section.length += length;
+    section.flags |= piece->flags & RECORD_SECTION_FAULT;
+    record->length = record->last_at + sizeof section + RECORD_ALIGN(section.length);
+    reserve(record, record->length);
+    *section_at(record, record->last_at) = section;
+    memcpy((uint8_t *)record->header + end, bytes, length);
 }
 
 static void append_whole(struct assembly *record, enum record_tag tag, const void *bytes,
