@@ -50,6 +50,13 @@ typedef bool epan_bool;
 typedef gboolean epan_bool;
 #endif
 
+/* That of wmem's, which changed a release earlier. */
+#if WIRESHARK_AT_LEAST(4, 2)
+typedef bool wmem_bool;
+#else
+typedef gboolean wmem_bool;
+#endif
+
 #if !WIRESHARK_AT_LEAST(4, 4)
 #define tvb_get_uint8 tvb_get_guint8
 #define tvb_get_uint16 tvb_get_guint16

@@ -67,12 +67,12 @@ typedef struct field_row {
     const char *name;
     const char *abbrev; /* after the layout's prefix; a group with none adds no level */
     field_format format;
+    unsigned count; /* an array: the row repeats this often, and is kept as one run of bytes */
     const value_string *names;
     const field_flag *flags;
     const struct field_row *rows;
     field_describer *describe;
     field_destination keep;
-    unsigned count;      /* an array: the row repeats this often, and is kept as one run of bytes */
     const char *element; /* in an array of numbers or groups, "lane" labels an item "(lane 3)" */
     bool network;        /* big-endian whatever the span's order: the kernel's __be types */
     bool secret;         /* blanked by rdmadump --redact-keys */

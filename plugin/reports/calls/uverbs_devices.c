@@ -83,7 +83,7 @@ static void packet(void *state, const uverbs_origin *origin, uint32_t frame_numb
     }
 }
 
-static epan_bool append_value(const void *key _U_, void *value, void *list)
+static wmem_bool append_value(const void *key _U_, void *value, void *list)
 {
     wmem_list_append(list, value);
     return false;

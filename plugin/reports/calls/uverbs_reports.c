@@ -147,7 +147,7 @@ static void packet(void *state, const packet_info *pinfo, const void *data)
         totals->parts[i]->packet(totals->states[i], origin, pinfo->num, tapped);
 }
 
-static epan_bool note_losses(const void *key _U_, void *value, void *page)
+static wmem_bool note_losses(const void *key _U_, void *value, void *page)
 {
     const host_tally *host = value;
 
@@ -205,7 +205,7 @@ void uverbs_json_begin_origin(json_dumper *json, const uverbs_origin *origin)
     json_dumper_value_anyf(json, "\"0x%016" PRIx64 "\"", origin->id);
 }
 
-static epan_bool dump_host(const void *key _U_, void *value, void *json)
+static wmem_bool dump_host(const void *key _U_, void *value, void *json)
 {
     const host_tally *host = value;
 
