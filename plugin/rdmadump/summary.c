@@ -21,7 +21,7 @@ static const char *plural(uint64_t count)
 static const char *cause_of_loss(const struct recording *recording, int error)
 {
     if (!error && !recording->ring)
-        return "they came faster than they could be written";
+        return "they came faster than they could be written, or while a probe was preempted";
     if (error == EPIPE)
         return "the reader went away";
     return error ? strerror(error) : "the disk or the reader did not keep up (see --max-stall)";

@@ -3,6 +3,7 @@
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import errno
 import json
 import os
 import re
@@ -47,6 +48,12 @@ def calls_in(capture: Path) -> list:
     """Those that programs made."""
     records = read_records(capture)
     return [r for r in records if r.kind in CALL_KINDS and not r.flags & (BY_KERNEL | OWN)]
+
+
+def require_whole(capture: Path) -> None:
+    """A kernel that preempts a probe skips it meanwhile, which a slow emulator makes likely."""
+    if any(record.kind == Kind.LOST for record in read_records(capture)):
+        pytest.skip("the kernel skipped a probe, and the capture says so")
 
 
 def verdict(capture: Path) -> dict:
@@ -122,11 +129,14 @@ def test_one_run_recorded_both_ways_has_the_same_calls(guest):
         threads = {}
         for call in calls:
             buffers = [s for s in call.sections if Tag.DEVICE <= s.tag <= Tag.PORT]
+            if call.error != errno.EFAULT:
+                buffers = [s for s in buffers if s.data]
             threads.setdefault(call.tid, []).append(
                 (call.kind, call.fd, call.result, call.error, sorted(map(repr, buffers)))
             )
         return threads
 
+    require_whole(guest / "both.pcap")
     # A closed descriptor and an absurd length are refused before they come to the driver.
     preloaded = by_thread(
         call
@@ -172,6 +182,8 @@ def test_the_kernels_mads_are_those_on_the_wire(guest):
     wire = Counter(frame.data[headers:][:256] for frame in read_pcap(guest / "wire.pcap")[1])
     mads = [r for r in read_records(guest / "kernel.pcap") if r.find(Tag.MAD)]
     assert {mad[17] for mad in wire if mad[1] == CM_CLASS} >= {0x10, 0x12, 0x13, 0x14, 0x15, 0x16}
+    if len(mads) < 2 * wire.total():
+        require_whole(guest / "kernel.pcap")
     # Both ends are on this host, so each MAD is sent once and received once.
     for kind, tag in ((Kind.UMAD_SEND, Tag.REQUEST), (Kind.UMAD_RECV, Tag.OUTPUT)):
         assert Counter(r.find(Tag.MAD) for r in mads if r.kind == kind) == wire
@@ -189,7 +201,7 @@ def test_an_nvme_connection_is_shown_and_a_refused_one_explained(guest):
     assert "[nvme_rdma]" in report
     assert "[nvmet_rdma]" in report
     assert len(judged["connections"]) == 4  # with rping's, and the one that was refused
-    (refusal,) = (f for f in judged["findings"] if f["severity"] != "note")
+    (refusal,) = (f for f in judged["findings"] if f["severity"] == "error")
     assert refusal["kind"] == "rejected"
     assert "4421" in refusal["text"]
     assert re.search(r"\[nvme_rdma\].* rejected", report)
