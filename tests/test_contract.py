@@ -74,3 +74,17 @@ def test_a_capture_in_format_1_opens_whole():
         f"{protocol}.{mark}" for protocol in ("ibmad", "umad", "uverbs") for mark in marks
     )
     assert frames(capture, f"{marked} || uverbs.unknown_call || _ws.malformed") == []
+
+
+def test_a_capture_with_hosts_completions_and_the_kernel_opens_whole():
+    """The file is never made again. See tests/formats/README.md."""
+    capture = ROOT / "tests" / "formats" / "version-1-hosts.pcap.gz"
+    rows = fields(capture, "frame.protocols", "uverbs.wc.status", "uverbs.caller")
+
+    layers = Counter(row["frame.protocols"].split(":")[-1] for row in rows)
+    assert layers == {"uverbs": 131, "rdmakernel": 36, "umad": 34, "rdmahost": 27}
+    assert "12" in {row["uverbs.wc.status"] for row in rows}
+    assert any("endpoint.c:126" in row["uverbs.caller"] for row in rows)
+    assert frames(capture, '_ws.malformed || _ws.expert.group == "Malformed"') == []
+    kinds = {found["kind"] for found in json_report(capture, "rdma,json")["findings"]}
+    assert {"wrong_dest_qpn", "rejected"} <= kinds

@@ -102,7 +102,7 @@ static payload work_request = {REQUEST_SIZE, .title = "Work request",
         {UNLESS_FLAG(RECORD_REQUEST_BATCH), NESTED(0, &one_request)})};
 
 static payload refused_qp = {ASKED_SIZE, ROWS(
-    {ASKED(qp_type), "Type", "qp.qp_type", AS_ENUM(verbs_qp_type_names), CALL(qp.qp_type)},
+    {ASKED(qp_type), "Type", "qp.asked_type", AS_ENUM(verbs_qp_type_names), CALL(qp.qp_type)},
     {AT(offsetof(struct record_asked, max_send_wr), 20), NULL, "qp", AS_GROUP(qp_cap_rows), KEEP_ROWS})};
 
 static payload refused_cq = {ASKED_SIZE, ROWS(
