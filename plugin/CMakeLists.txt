@@ -35,6 +35,16 @@ else()
   target_link_options(rdmashark PRIVATE LINKER:--no-undefined)
 endif()
 
+# Each packet passes through these files in many small steps. They are optimised together when the
+# plugin is linked, so that dissect_frame() in protocols/wire.c can inline those steps.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT RDMASHARK_SANITIZE AND NOT RDMASHARK_FUZZ)
+  file(GLOB packet_sources dissect/transport/*.c model/connections/flow*.c)
+  set_source_files_properties(${packet_sources} model/connections/streams.c model/frame_log.c
+    checks/finding.c reports/finding_tree.c reports/connections/packet_tree.c
+    protocols/connections.c protocols/rdma.c protocols/wire.c PROPERTIES COMPILE_OPTIONS -flto)
+  target_link_options(rdmashark PRIVATE -flto -flto-partition=one)
+endif()
+
 add_subdirectory(command)
 
 find_program(TSHARK tshark REQUIRED)

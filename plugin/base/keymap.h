@@ -25,4 +25,12 @@ void *keymap_get(const keymap *map, const map_key *key);
 void keymap_put(keymap *map, const map_key *key, void *value);
 void keymap_remove(keymap *map, const map_key *key);
 
+/* A place in a table of 2^bits recent results, which stands in front of a slower look-up. A capture
+ * can choose numbers that share a place, so a miss must cost no more than that look-up. */
+static inline size_t shortcut_place(uint64_t number, unsigned bits)
+{
+    /* Multiplying by the golden ratio spreads near numbers over the high bits. */
+    return (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
+}
+
 #endif

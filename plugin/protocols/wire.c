@@ -117,9 +117,13 @@ static bool dissect_pause(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
     return true;
 }
 
-static G_GNUC_NO_INLINE int dissect_frame(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
+/* Every packet comes this way, so all that it calls is inlined, but for the rare steps that are
+ * marked otherwise. It stays out of gate(), which other traffic must leave cheaply. */
+static G_GNUC_NO_INLINE __attribute__((flatten)) int
+dissect_frame(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root)
 {
-    packet_summary packet = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo)};
+    packet_summary packet = {pinfo->num, tap_of(pinfo), .time = frame_time(pinfo),
+                             .captured = tvb_captured_length(tvb)};
     bool is_plain = locate_plain_roce(tvb, pinfo, &packet);
     frame_content content = is_plain ? HOLDS_ROCE_V2 : locate_content(pinfo);
 
@@ -130,7 +134,7 @@ static G_GNUC_NO_INLINE int dissect_frame(tvbuff_t *tvb, packet_info *pinfo, pro
     else if (content != HOLDS_PAUSE || !dissect_pause(tvb, pinfo, root))
         return 0;
     rdma_finish_frame(tvb, pinfo, root);
-    return (int)tvb_captured_length(tvb);
+    return (int)packet.captured;
 }
 
 /* Plain TCP and UDP leave at once. IP that was carried over RDMA has the same ports, but no

@@ -65,15 +65,10 @@ static void add_finding(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root, con
         expert_add_info_format(pinfo, item, expert_of(found), "%s", found->text);
 }
 
-void finding_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
-                      const finding_list *first_pass, const verdict *whole)
+/* Few frames have findings, so this is kept out of the way of the rest. */
+static G_GNUC_NO_INLINE void add_findings(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                                          const finding_link *raised, const finding_link *judged)
 {
-    const finding_link *raised = findings_in_frame(first_pass, pinfo->num);
-    const finding_link *judged = whole ? findings_in_frame(whole->findings, pinfo->num) : NULL;
-
-    if (!raised && !judged)
-        return;
-
     bool shown[FINDING_KINDS] = {0};
     for (unsigned i = 0; raised && i < MAX_SHOWN_FINDINGS; raised = raised->next, i++) {
         const finding *found = raised->found;
@@ -97,6 +92,16 @@ void finding_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
     if (shows_best)
         generated(
             proto_tree_add_item(rdma_subtree(tvb, pinfo, root), hf_verdict, tvb, 0, 0, ENC_NA));
+}
+
+void finding_tree_add(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
+                      const finding_list *first_pass, const verdict *whole)
+{
+    const finding_link *raised = findings_in_frame(first_pass, pinfo->num);
+    const finding_link *judged = whole ? findings_in_frame(whole->findings, pinfo->num) : NULL;
+
+    if (raised || judged)
+        add_findings(tvb, pinfo, root, raised, judged);
 }
 
 static void register_kind(finding_kind kind)

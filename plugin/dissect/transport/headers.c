@@ -151,6 +151,12 @@ void headers_register(int proto)
     layout_register(proto, &reth_layout);
 }
 
+/* QP numbers and PSNs share a word with a byte of flags. */
+static uint32_t low_24_bits(const uint8_t *word)
+{
+    return big_endian(word, 4) & 0xffffff;
+}
+
 /* Moves past a header if the packet has one, and returns it if it was captured too. */
 static const uint8_t *next_header(packet_summary *packet, unsigned trait, unsigned size)
 {
@@ -168,23 +174,13 @@ static void take_range(packet_summary *packet, const uint8_t *header, uint32_t l
                        big_endian(header + 8, 4), length};
 }
 
-void headers_read(packet_summary *packet)
+static void read_extended_headers(packet_summary *packet)
 {
-    const uint8_t *bth = packet->bytes + packet->bth, *header;
+    const uint8_t *header = next_header(packet, HAS_DETH, DETH_SIZE);
 
-    packet->opcode = bth[0];
-    packet->traits = traits_by_opcode[bth[0]];
-    packet->operation = operations[bth[0] % OPERATION_CODES].operation;
-    if (packet->carrier == CARRIER_INFINIBAND)
-        packet->congested = bth[4] & BTH_FECN;
-    packet->qpn = big_endian(bth + 5, 3);
-    packet->psn = big_endian(bth + 9, 3);
-    packet->payload = packet->bth + BTH_SIZE;
-
-    header = next_header(packet, HAS_DETH, DETH_SIZE);
     packet->is_mad = packet->opcode == UD_SEND_ONLY &&
                      (packet->qpn <= LAST_MANAGEMENT_QP ||
-                      (header && big_endian(header + 5, 3) <= LAST_MANAGEMENT_QP));
+                      (header && low_24_bits(header + 4) <= LAST_MANAGEMENT_QP));
     next_header(packet, HAS_XRCETH, XRCETH_SIZE);
     next_header(packet, HAS_FETH, FETH_SIZE);
     if ((header = next_header(packet, HAS_RETH, RETH_SIZE)))
@@ -197,6 +193,22 @@ void headers_read(packet_summary *packet)
     }
     next_header(packet, HAS_ATOMICACKETH, ATOMICACKETH_SIZE);
     next_header(packet, HAS_IMMEDIATE, IMMEDIATE_SIZE);
+}
+
+void headers_read(packet_summary *packet)
+{
+    const uint8_t *bth = packet->bytes + packet->bth;
+
+    packet->opcode = bth[0];
+    packet->traits = traits_by_opcode[bth[0]];
+    packet->operation = operations[bth[0] % OPERATION_CODES].operation;
+    if (packet->carrier == CARRIER_INFINIBAND)
+        packet->congested = bth[4] & BTH_FECN;
+    packet->qpn = low_24_bits(bth + 4);
+    packet->psn = low_24_bits(bth + 8);
+    packet->payload = packet->bth + BTH_SIZE;
+    if (packet->traits & ~(unsigned)(IS_REQUEST | IS_RESPONSE | ONLY))
+        read_extended_headers(packet);
 
     unsigned overhead = packet->payload + (bth[1] >> 4 & 3U) + ICRC_SIZE;
     packet->payload_length = packet->traits && packet->end > overhead ? packet->end - overhead : 0;

@@ -171,7 +171,6 @@ static bool read_infiniband(packet_summary *packet, unsigned at, unsigned frame_
 
 bool locate_packet(tvbuff_t *tvb, frame_content content, packet_summary *packet)
 {
-    packet->captured = tvb_captured_length(tvb);
     packet->bytes = tvb_get_ptr(tvb, 0, (int)packet->captured);
 
     for (unsigned at = 0; at < MAX_DEPTH && at + LRH_SIZE + BTH_SIZE <= packet->captured; at++) {
@@ -194,7 +193,6 @@ bool locate_plain_roce(tvbuff_t *tvb, const packet_info *pinfo, packet_summary *
     if (pinfo->ptype != PT_IBQP ||
         pinfo->rec->rec_header.packet_header.pkt_encap != WTAP_ENCAP_ETHERNET)
         return false;
-    packet->captured = tvb_captured_length(tvb);
     packet->bytes = tvb_get_ptr(tvb, 0, (int)packet->captured);
     packet->start = ETHERNET_SIZE;
     return packet->captured >= ETHERNET_SIZE + IPV4_SIZE && read_roce_v2(packet, ETHERNET_SIZE) &&

@@ -27,7 +27,8 @@ typedef enum {
 
 void locate_handoff(void);
 frame_content locate_content(const packet_info *pinfo);
-/* Fills in the summary as far as the BTH's place. Returns false when no whole BTH was captured. */
+/* Fills in a summary that has `captured`, as far as the BTH's place. Returns false when no whole
+ * BTH was captured. */
 bool locate_packet(tvbuff_t *tvb, frame_content content, packet_summary *packet);
 /* The same for the usual frame, RoCE v2 straight after the Ethernet header, without a search. */
 bool locate_plain_roce(tvbuff_t *tvb, const packet_info *pinfo, packet_summary *packet);

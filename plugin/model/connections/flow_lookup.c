@@ -34,7 +34,7 @@ flow *flow_at_tap(const connection_end *responder, const wire_tap *tap)
     return requests;
 }
 
-static connection_end *open_stream(const flow_step *step)
+static G_GNUC_NO_INLINE connection_end *open_stream(const flow_step *step)
 {
     const wire_path *path = step->path;
 
@@ -46,7 +46,7 @@ static connection_end *open_stream(const flow_step *step)
                             step->packet->frame);
 }
 
-static flow *open_flow(const flow_step *step, connection_end *responder)
+static G_GNUC_NO_INLINE flow *open_flow(const flow_step *step, connection_end *responder)
 {
     static const connection_transport transports[] = {
         [SERVICE_RC] = TRANSPORT_RC, [SERVICE_UC] = TRANSPORT_UC, [SERVICE_XRC] = TRANSPORT_XRC};
@@ -137,7 +137,7 @@ static unsigned fitness(const flow *requests, const packet_summary *packet)
 
 /* Libraries that start every QP at PSN 0 leave several flows that fit equally well. The response
  * then stays unpaired, until a later one fits only one. */
-static flow *find_unanswered(const flow_step *step, uint32_t block_psn)
+static G_GNUC_NO_INLINE flow *find_unanswered(const flow_step *step, uint32_t block_psn)
 {
     map_key key = block_key(step->path->to_number, step->path->from_number, block_psn);
     candidate *listed = keymap_get(step->model->unanswered, &key);
@@ -182,7 +182,8 @@ static bool is_far(const flow *requests, uint32_t psn)
     return abs(psn_distance(psn_unwrap(requests, psn), requests->next_psn)) > MAX_PSN_JUMP;
 }
 
-static connection_end *pair_ends(const flow_step *step, connection_end *requester, flow *requests)
+static G_GNUC_NO_INLINE connection_end *pair_ends(const flow_step *step, connection_end *requester,
+                                                  flow *requests)
 {
     connection_end *responder = end_current(requests->responder);
 

@@ -26,19 +26,23 @@ sent_packet *window_find(const flow *requests, uint32_t psn)
     return entry && entry->flags && entry->psn == psn ? entry : NULL;
 }
 
-static bool should_grow(const flow *requests, const sent_packet *displaced)
+static bool is_troubled(const flow *requests)
 {
-    bool troubled = requests->nak_in || requests->resent || requests->late.count ||
-                    (requests->path && requests->path->copies.count);
-    unsigned limit = requests->responses ? MAX_SIZE : MAX_SIZE_UNANSWERED;
-
-    return displaced->flags && requests->window_size < limit &&
-           requests->window_size <= 2 * requests->requests &&
-           psn_distance(requests->acked_to, displaced->psn) <
-               (troubled ? HISTORY_AFTER_TROUBLE : HISTORY);
+    return requests->nak_in || requests->resent || requests->late.count ||
+           (requests->path && requests->path->copies.count);
 }
 
-static void resize(wmem_allocator_t *scope, flow *requests, uint32_t size)
+static bool should_grow(const flow *requests, const sent_packet *displaced)
+{
+    int32_t age = psn_distance(requests->acked_to, displaced->psn);
+    bool is_of_use = age < HISTORY || (age < HISTORY_AFTER_TROUBLE && is_troubled(requests));
+
+    return is_of_use && displaced->flags &&
+           requests->window_size < (requests->responses ? MAX_SIZE : MAX_SIZE_UNANSWERED) &&
+           requests->window_size <= 2 * requests->requests;
+}
+
+static G_GNUC_NO_INLINE void resize(wmem_allocator_t *scope, flow *requests, uint32_t size)
 {
     sent_packet *old = requests->window;
     uint32_t old_size = requests->window_size;

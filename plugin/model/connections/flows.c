@@ -9,8 +9,6 @@
 #define NOTES_IN_PAGE 128U
 /* In the key of the path that any tap saw first. */
 #define ANY_TAP UINT64_MAX
-/* Multiplying by it spreads near numbers over the high bits. */
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 flow_model *flow_model_new(wmem_allocator_t *scope, connection_model *connections,
                            unsigned max_streams)
@@ -95,7 +93,7 @@ static wire_path *new_path(flow_model *model, const end_address *from, const end
     return path;
 }
 
-static wire_path *find_path(flow_model *model, const packet_summary *packet)
+static G_GNUC_NO_INLINE wire_path *find_path(flow_model *model, const packet_summary *packet)
 {
     end_address from = address_in(packet, packet->source, packet->source_lid);
     end_address to = address_in(packet, packet->destination, packet->destination_lid);
@@ -125,7 +123,7 @@ wire_path *flows_enter_path(flow_model *model, const packet_summary *packet)
     uint64_t tails = (uint64_t)address_tail(packet, packet->source, packet->source_lid) << 32 |
                      address_tail(packet, packet->destination, packet->destination_lid);
     recent_path *recent =
-        &model->recent_paths[(tails + packet->tap) * GOLDEN_RATIO >> (64 - RECENT_PATH_BITS)];
+        &model->recent_paths[shortcut_place(tails + packet->tap, RECENT_PATH_BITS)];
     wire_path *path = recent->path;
     bool tails_are_whole =
         packet->carrier == CARRIER_INFINIBAND || packet->carrier == CARRIER_ROCE_IPV4;
@@ -223,7 +221,6 @@ static void count_sent(const flow_step *step)
     const packet_summary *packet = step->packet;
     sent_counts *sent = &end_peer(step->note->end)->sent;
     uint32_t marks = step->note->marks;
-    bool answers = packet->has_syndrome && step->flow;
 
     if (!sent->packets) {
         sent->tap = packet->tap;
@@ -235,12 +232,18 @@ static void count_sent(const flow_step *step)
     sent->packets++;
     sent->bytes += packet->payload_length;
     sent->new_bytes += marks & MARK_NEW_DATA ? packet->payload_length : 0;
-    sent->resent += (marks & MARK_RETRANSMISSION) != 0;
-    sent->sequence_naks += answers && packet->syndrome == NAK_SEQUENCE;
-    sent->rnr_naks += answers && SYNDROME_IS_RNR(packet->syndrome);
-    sent->ce += packet->congested;
-    sent->cnp += OPCODE_SERVICE(packet->opcode) == SERVICE_CNP;
-    sent->bad_icrc += packet->icrc == ICRC_BAD;
+    if (marks & MARK_RETRANSMISSION)
+        sent->resent++;
+    if (packet->has_syndrome && step->flow) {
+        sent->sequence_naks += packet->syndrome == NAK_SEQUENCE;
+        sent->rnr_naks += SYNDROME_IS_RNR(packet->syndrome);
+    }
+    if (packet->congested)
+        sent->ce++;
+    if (OPCODE_SERVICE(packet->opcode) == SERVICE_CNP)
+        sent->cnp++;
+    if (marks & MARK_BAD_ICRC)
+        sent->bad_icrc++;
 }
 
 const packet_note *flows_note_packet(flow_model *model, const frame_log *frames,

@@ -129,10 +129,18 @@ connection *connections_at(const connection_model *model, unsigned stream)
     return *(connection **)wmem_array_index(model->streams, stream);
 }
 
+static size_t recent_place(uint32_t own, uint32_t peer, uint32_t qpn)
+{
+    return shortcut_place(((uint64_t)own << 20 ^ peer) << 24 ^ qpn, RECENT_END_BITS);
+}
+
 connection_end *connections_find_numbered(const connection_model *model, uint32_t own, uint32_t qpn,
                                           uint32_t peer)
 {
-    const connection_end *end = keymap_get(model->ends, KEY(own, peer, qpn));
+    const recent_end *recent = &model->recent_ends[recent_place(own, peer, qpn)];
+    const connection_end *end = recent->qpn == qpn && recent->own == own && recent->peer == peer
+                                    ? recent->end
+                                    : keymap_get(model->ends, KEY(own, peer, qpn));
 
     return end ? end_current(end) : NULL;
 }
@@ -150,9 +158,14 @@ void connections_name_end(connection_model *model, connection_end *end, uint32_t
     end->qpn = qpn;
 
     const end_address *peer = &end_peer(end)->address;
-    if (qpn != QPN_UNKNOWN && address_is_known(&end->address) && address_is_known(peer))
-        keymap_put(model->ends,
-                   KEY(address_enter(model, &end->address), address_enter(model, peer), qpn), end);
+    if (qpn == QPN_UNKNOWN || !address_is_known(&end->address) || !address_is_known(peer))
+        return;
+
+    uint32_t own_number = address_enter(model, &end->address);
+    uint32_t peer_number = address_enter(model, peer);
+    keymap_put(model->ends, KEY(own_number, peer_number, qpn), end);
+    model->recent_ends[recent_place(own_number, peer_number, qpn)] =
+        (recent_end){own_number, peer_number, qpn, end};
 }
 
 connection_end *connections_open(connection_model *model, const end_address *own, uint32_t qpn,

@@ -83,6 +83,13 @@ struct connection {
     uint32_t established_in, rejected_in, disconnected_in;
 };
 
+#define RECENT_END_BITS 10
+
+typedef struct {
+    uint32_t own, peer, qpn;
+    const connection_end *end;
+} recent_end;
+
 typedef struct connection_model {
     wmem_allocator_t *scope;
     wmem_array_t *streams; /* of connection *, by stream number */
@@ -90,6 +97,8 @@ typedef struct connection_model {
     uint32_t address_count;
     keymap *ends; /* address, peer's address, QP number: the latest such end */
     struct qp_model *qps;
+    /* Every packet looks for an end, so the latest entries of `ends` are kept here too. */
+    recent_end recent_ends[1 << RECENT_END_BITS];
 } connection_model;
 
 connection_model *connection_model_new(wmem_allocator_t *scope);

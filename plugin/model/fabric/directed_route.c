@@ -5,7 +5,6 @@
 #include "learn.h"
 
 #define KNOWN_ROUTE_BITS 12
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 
 /* A cache of walks. A subnet manager goes round all its switches for each block of their tables, so
  * without it every hop would miss the processor's cache. A collision costs only the walk. */
@@ -137,8 +136,7 @@ static void walk_or_recall(mad_update *update, unsigned hops, bool create)
         path = path << 8 | update->mad->path[hop];
 
     const fabric_node *start = update->node;
-    known_route *known =
-        &update->fabric->known_routes[path * GOLDEN_RATIO >> (64 - KNOWN_ROUTE_BITS)];
+    known_route *known = &update->fabric->known_routes[shortcut_place(path, KNOWN_ROUTE_BITS)];
     if (known->path == path && known->start == start && known->hops == hops &&
         known->revision == update->fabric->revision) {
         update->node = known->node;
