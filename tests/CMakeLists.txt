@@ -10,6 +10,7 @@ if(NOT RDMASHARK_FUZZ)
   target_include_directories(list-kinds PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
   target_link_libraries(list-kinds PRIVATE PkgConfig::WIRESHARK)
 
+  add_subdirectory(bench)
   add_subdirectory(evidence)
   add_subdirectory(labs/guest)
   add_subdirectory(labs/mlx5)

@@ -43,6 +43,7 @@ HUGE = 15_000_000  # MADs
 ONE_FIELD = ("-T", "fields", "-e", "infiniband.portinfo.linkspeedactive")
 # build/tshark's plugin folder replaces Wireshark's own, so a fair peer is a copy of it with none.
 STOCK = FOLDER / "tshark"
+FIXED_SEEDS = BUILD / "fixed-seeds.so"
 
 
 @dataclass
@@ -118,11 +119,12 @@ def side_by_side(capture: Path, count: int = ROUNDS) -> list[Cost]:
 
 
 def instructions(program: Path, capture: Path, options: tuple[str, ...] = NO_TREE) -> int:
+    assert FIXED_SEEDS.exists(), "build with -DRDMASHARK_TESTS=ON"
     # The wrapper's own steps are traced too; the last count is tshark's.
     done = subprocess.run(
         ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--trace-children=yes"]
         + [f"--cachegrind-out-file={os.devnull}", program, "-n", "-r", capture, *options],
-        env=TSHARK_ENVIRONMENT,
+        env=TSHARK_ENVIRONMENT | {"LD_PRELOAD": str(FIXED_SEEDS)},
         capture_output=True,
         text=True,
         check=True,

@@ -4,12 +4,12 @@
     wire.py [PACKETS...]    by default 500,000 and ten times that
 
 Both captures have 16 connections in turn, 64 bytes in each packet, and an ACK for every fourth.
-Each cost is the difference between a run with the analysis and one without.
+Each cost is the difference between a run with the analysis and one without. Instructions
+are counted on 21,000 packets less 1,000, with the same hash seeds in every run.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
-import shutil
 import struct
 import sys
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from harness import TSHARK
 from labs.fabric.mads import ETHERNET
 from labs.wire.packets import PSNS, Connection
 from records import write_pcap
-from sweep import FOLDER, NO_TREE, ROUNDS, STOCK, Cost, instructions, run
+from sweep import FOLDER, NO_TREE, ROUNDS, STOCK, Cost, copy_stock, instructions, run
 
 CONNECTIONS, ACK_EVERY, PAYLOAD = 16, 4, b"Z" * 64
 TCP_WITHOUT = ("-o", "tcp.analyze_sequence_numbers:FALSE", *NO_TREE)
@@ -79,13 +79,12 @@ def instructions_each(build: Builder, program: Path, options: tuple[str, ...] = 
 
 
 def measure(sizes: list[int]) -> list[tuple[str, str, str, str]]:
-    (FOLDER / "plugins").mkdir(parents=True, exist_ok=True)
-    shutil.copy(TSHARK, STOCK)
+    copy_stock()
     peer = "what TCP's sequence analysis adds"
     ours = instructions_each(roce, TSHARK) - instructions_each(roce, STOCK)
     theirs = instructions_each(tcp, STOCK) - instructions_each(tcp, STOCK, TCP_WITHOUT)
     result = f"{ours / theirs:.2f} ({ours:.0f} to {theirs:.0f})"
-    rows = [("Instructions that the analysis adds to a packet", peer, "none", result)]
+    rows = [("Instructions that the analysis adds to a packet", peer, "at most half", result)]
 
     for size in sizes:
         rdma = added(capture(roce, size), (STOCK, NO_TREE), (TSHARK, NO_TREE))
