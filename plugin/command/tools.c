@@ -5,6 +5,7 @@
 #include "tools.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -53,6 +54,8 @@ int scratch_file(void)
     if (fd < 0)
         errx(EXIT_NO_VERDICT, "%s", error->message);
     unlink(path);
+    /* The tools inherit it, which GLib prevents in its newer versions. */
+    fcntl(fd, F_SETFD, 0);
     return fd;
 }
 
