@@ -18,7 +18,9 @@ FIELD = re.compile(
     r'(?: hide="yes")? size="(\d+)" pos="(\d+)" show="([^"]*)"(?: value="([^"]*)")?'
 )
 OUR_PROTOCOL = re.compile(rf'<proto name="(?:{OURS})".*?</proto>', re.DOTALL)
-BIT_PATTERN = re.compile(r"^[.01 ]+ = ")
+# The picture of a flag's bits, and each version's mark on a label that it cuts after this length.
+DECORATION = re.compile(r"^[.01 ]+ = | \[(…|truncated)\]")
+LABEL_LENGTH = 160
 
 
 class Item(NamedTuple):
@@ -59,11 +61,11 @@ def spell(name: str, shown: str, raw: str) -> str:
 
 
 def spell_label(name: str, label: str) -> str:
-    """Without the picture of the bits. Each version words times and bytes its own way."""
+    """Each version words times and bytes its own way."""
     registered = registered_fields().get(name)
     if registered and registered.type in ("FT_ABSOLUTE_TIME", "FT_RELATIVE_TIME", "FT_BYTES"):
         return registered.title
-    return BIT_PATTERN.sub("", html.unescape(label))
+    return DECORATION.sub("", html.unescape(label))[:LABEL_LENGTH]
 
 
 def decode(capture: Path, *options: Argument) -> list[list[Item]]:

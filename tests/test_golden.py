@@ -36,7 +36,9 @@ def lab_path(lab):
 
 def describe_sample(sample):
     """Of Info lines that differ only in their numbers, the first stands for all."""
-    rows = [line.split(maxsplit=2) for line in tshark(sample, *PROTOCOLS_AND_INFO).splitlines()]
+    # The stock dissector gained this space in a later version.
+    printed = tshark(sample, *PROTOCOLS_AND_INFO).replace("OpCodeQP", "OpCode QP")
+    rows = [line.split(maxsplit=2) for line in printed.splitlines()]
     layers = {layer for _, layers, *_ in rows for layer in layers.split(":")}
     lines = ["== -z rdma,verdict", report(sample, "rdma,verdict")]
     for protocol, reports in REPORTS.items():

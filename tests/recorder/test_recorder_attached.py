@@ -174,7 +174,9 @@ def test_a_programs_mad_is_recorded_once(guest):
     ours = [(r.kind, r.find(Tag.PROGRAM)) for r in mads if r.find(Tag.MAD)[1] == SA_CLASS]
     # The table takes two frames.
     kinds = (Kind.UMAD_SEND, Kind.UMAD_RECV, Kind.UMAD_SEND, Kind.UMAD_SEND)
-    assert ours == [(kind, b"caller") for kind in kinds]
+    assert ours[: len(kinds)] == [(kind, b"caller") for kind in kinds]
+    # The second MAD may come back after the program has gone, and is then the kernel's.
+    assert ours[len(kinds) :] in ([], [(Kind.UMAD_RECV, b"kernel")])
 
 
 def test_the_kernels_mads_are_those_on_the_wire(guest):
