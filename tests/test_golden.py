@@ -36,8 +36,8 @@ def lab_path(lab):
 
 def describe_sample(sample):
     """Of Info lines that differ only in their numbers, the first stands for all."""
-    # The stock dissector gained this space in a later version.
-    printed = tshark(sample, *PROTOCOLS_AND_INFO).replace("OpCodeQP", "OpCode QP")
+    # Where we name an opcode, what the stock dissector calls it depends on its version.
+    printed = re.sub(r"(?<=\] )[\w ]+QP=", "QP=", tshark(sample, *PROTOCOLS_AND_INFO))
     rows = [line.split(maxsplit=2) for line in printed.splitlines()]
     layers = {layer for _, layers, *_ in rows for layer in layers.split(":")}
     lines = ["== -z rdma,verdict", report(sample, "rdma,verdict")]
