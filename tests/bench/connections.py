@@ -9,13 +9,13 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import sys
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS / "bench"), str(TESTS), str(TESTS / "connections")]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "connections"))
 
 from jobs import RETRIES, SECOND, SIGKILL, Job, link
-from sweep import FOLDER, ROUNDS, Cost, run
 
 from harness import TSHARK, report
+from sweep import FOLDER, ROUNDS, Cost, run
 
 PEERS = 100  # connections for each rank
 VERDICT = ("-q", "-z", "rdma,verdict")
@@ -59,9 +59,8 @@ def main() -> None:
     job = "Verdict on 1,000 ranks and 100,000 connections"
     print(f"{job}: CPU | | under 10 s | {whole.seconds:.1f} s")
     print(f"{job}: memory | | under 1 GB | {whole.memory / 1e6:.0f} MB")
-    print(
-        f"{job}: CPU | a job a quarter the size | linear: 4x | {whole.seconds / quarter.seconds:.1f}x"
-    )
+    growth = whole.seconds / quarter.seconds
+    print(f"{job}: CPU | a job a quarter the size | linear: 4 times | {growth:.1f}")
 
 
 if __name__ == "__main__":

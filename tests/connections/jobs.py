@@ -1,5 +1,5 @@
-"""Builds the recordings of a job's ranks, for what one guest with soft-RoCE cannot show: InfiniBand,
-many hosts, and clocks that differ.
+"""Builds the recordings of a job's ranks, for what one guest with soft-RoCE cannot show:
+InfiniBand, many hosts, and clocks that differ.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """

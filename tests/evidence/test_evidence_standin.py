@@ -1,4 +1,5 @@
-"""Completions, callers and the host's state with the real libmlx5, over the stand-in for the kernel.
+"""Completions, callers and the host's state with the real libmlx5, over the stand-in for the
+kernel.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """

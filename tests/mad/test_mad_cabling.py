@@ -10,9 +10,9 @@ import re
 import pytest
 
 from harness import json_report, rdmashark, report
-from labs.fabric import mads, topology
+from labs.fabric import topology
 from labs.fabric.built import Asker
-from labs.fabric.judged import both, kinds, link_findings, places, swap, unplug, write_runs
+from labs.fabric.judged import kinds, link_findings, places, swap, unplug, write_runs
 from labs.fabric.simulator import Simulator
 
 
