@@ -38,7 +38,8 @@ latency() {
     "$@" ib_write_lat -x 1 -n 200 -F >/dev/null 2>&1 &
     until "$@" ib_write_lat -x 1 -n 200 -F 127.0.0.1 >"$TMPDIR/out" 2>&1; do sleep 0.5; done
     wait
-    awk '$1 == 2 { print $5 }' "$TMPDIR/out"
+    # perftest prints inf when its calibration of an emulated clock fails.
+    awk '$1 == 2 { print $5 }' "$TMPDIR/out" | grep -v inf || latency "$@"
 }
 elapsed() {
     begun=$(date +%s%N)
