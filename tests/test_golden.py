@@ -36,8 +36,8 @@ def lab_path(lab):
 
 def describe_sample(sample):
     """Of Info lines that differ only in their numbers, the first stands for all."""
-    # Where we name an opcode, what the stock dissector calls it depends on its version.
-    printed = re.sub(r"(?<=\] )[\w ]+QP=", "QP=", tshark(sample, *PROTOCOLS_AND_INFO))
+    # After our mark on a packet, the stock dissector's words depend on its version.
+    printed = re.sub(r"(?<=\] )[\w ]+(QP=\w+).*", r"\1", tshark(sample, *PROTOCOLS_AND_INFO))
     rows = [line.split(maxsplit=2) for line in printed.splitlines()]
     layers = {layer for _, layers, *_ in rows for layer in layers.split(":")}
     lines = ["== -z rdma,verdict", report(sample, "rdma,verdict")]
