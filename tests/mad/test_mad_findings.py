@@ -43,17 +43,6 @@ def fabric():
 
 
 @pytest.fixture
-def asker(fabric):
-    return Asker(fabric)
-
-
-@pytest.fixture
-def link(fabric):
-    """node02's port."""
-    return fabric.nodes["node02 mlx5_0"].ports[1]
-
-
-@pytest.fixture
 def found(tmp_path):
     """The kinds in the report. They must also be the ones on frames in a single pass."""
 

@@ -25,26 +25,6 @@ def fabric():
     return topology.two_tiers(1, ["NDR"] * 4, leaves=2)
 
 
-@pytest.fixture
-def asker(fabric):
-    return Asker(fabric)
-
-
-@pytest.fixture
-def link(fabric):
-    return fabric.nodes["node02 mlx5_0"].ports[1]
-
-
-@pytest.fixture
-def capture(tmp_path):
-    return tmp_path / "a.pcap"
-
-
-@pytest.fixture
-def judge(capture):
-    return lambda sweep: link_findings(mads.write_wire(capture, sweep))
-
-
 def test_the_samples_exit_statuses():
     assert rdmashark(sample("edited-healthy")).returncode == 0
     faulty = rdmashark(sample("edited-faulty"))

@@ -12,7 +12,7 @@ import pytest
 from harness import json_report, report
 from labs.fabric import mads, topology
 from labs.fabric.built import Asker, notice
-from labs.fabric.judged import after, both, kinds, link_findings, places, unplug
+from labs.fabric.judged import after, both, kinds, places, unplug
 
 TRAINING, CONNECTX_7 = 4, 0x1021
 
@@ -20,26 +20,6 @@ TRAINING, CONNECTX_7 = 4, 0x1021
 @pytest.fixture
 def fabric():
     return topology.two_tiers(1, ["NDR"] * 5, leaves=1)
-
-
-@pytest.fixture
-def asker(fabric):
-    return Asker(fabric)
-
-
-@pytest.fixture
-def link(fabric):
-    return fabric.nodes["node02 mlx5_0"].ports[1]
-
-
-@pytest.fixture
-def capture(tmp_path):
-    return tmp_path / "a.pcap"
-
-
-@pytest.fixture
-def judge(capture):
-    return lambda sweep: link_findings(mads.write_wire(capture, sweep))
 
 
 def trap(asker, lid):
