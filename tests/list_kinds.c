@@ -11,9 +11,9 @@ int main(void)
     for (finding_topic topic = 0; topic < TOPIC_COUNT; topic++) {
         for (const kind_row *row = finding_kinds; row < finding_kinds + FINDING_KINDS; row++) {
             if (row->topic == topic)
-                printf("%s\t%s\t%s\t%s\t%s\t%s\t%s\n", finding_topics[topic].name, row->name,
+                printf("%s\t%s\t%s\t%s\t%s\t%s\n", finding_topics[topic].name, row->name,
                        severity_name(row->severity), row->summary, row->rule,
-                       row->advice ? row->advice : "", row->expert ? row->expert : "");
+                       row->advice ? row->advice : "");
         }
     }
     return 0;

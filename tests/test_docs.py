@@ -64,7 +64,7 @@ def test_the_findings_reference_is_current(expect_file):
     lines = [FINDINGS_INTRODUCTION]
     for topic, kinds in groupby(rows, lambda row: row[0]):
         lines += [f"## {topic}", "", "| Kind | Severity | Rule | Advice |", "|---|---|---|---|"]
-        for _, name, severity, summary, rule, advice, _ in kinds:
+        for _, name, severity, summary, rule, advice in kinds:
             assert rule, name
             lines.append(f"| `{name}` | {severity} | **{summary}.** {rule} | {advice} |")
         lines.append("")
