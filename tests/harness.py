@@ -5,10 +5,14 @@ SPDX-License-Identifier: GPL-2.0-or-later
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
+import socket
 import subprocess
+import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Union
 
@@ -19,6 +23,7 @@ ANSWERS = CAPTURES / "answers"
 TSHARK = BUILD / "tshark"
 RDMADUMP = BUILD / "rdmadump"
 RDMASHARK = BUILD / "rdmashark"
+FORK_TSHARK = BUILD / "tests" / "fork-tshark.so"
 SAMPLES = sorted(CAPTURES.glob("*.pcap*"))
 
 # No personal preferences or plugins, and a fault in a dissector is a crash.
@@ -45,8 +50,63 @@ def sample(name: str) -> Path:
     return path
 
 
+class ForkingTshark:
+    """A tshark that has started, and forks for each run. See fork_tshark.c."""
+
+    def __init__(self, program: Argument) -> None:
+        self.program = program
+        self.outputs = [os.memfd_create(name) for name in ("stdout", "stderr")]
+        self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        # Each run would read Wireshark's lists of vendors and services, which we do not use.
+        variables = {"LD_PRELOAD": str(FORK_TSHARK), "WIRESHARK_DATA_DIR": "/nonexistent"}
+        with theirs:
+            self.process = subprocess.Popen(
+                [*CAPS, program],
+                env=TSHARK_ENVIRONMENT | variables,
+                stdin=theirs,
+                stdout=self.outputs[0],
+                stderr=self.outputs[1],
+            )
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        self.socket.close()
+        self.process.wait()
+
+    def run(self, *arguments: Argument) -> subprocess.CompletedProcess:
+        command = [self.program, *arguments]
+        self.socket.send(b"".join(os.fsencode(word) + b"\0" for word in command))
+        status = self.socket.recv(4)
+        stdout, stderr = map(bytes.decode, [take_contents(output) for output in self.outputs])
+        assert status, f"tshark ended without forking\n{stderr}"
+        code = os.waitstatus_to_exitcode(int.from_bytes(status, sys.byteorder))
+        return subprocess.CompletedProcess(command, code, stdout, stderr)
+
+
+def take_contents(descriptor: int) -> bytes:
+    """Leaves the file empty."""
+    with open(descriptor, "r+b", buffering=0, closefd=False) as file:
+        file.seek(0)
+        contents = file.readall()
+        file.seek(0)
+        file.truncate()
+    return contents
+
+
+@cache
+def forking_tshark(program: Argument) -> ForkingTshark:
+    return ForkingTshark(program)
+
+
 def run_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.CompletedProcess:
-    """Runs tshark, whatever its exit status."""
+    """Runs tshark, whatever its exit status. Some builds have no helper to fork it with."""
+    if FORK_TSHARK.exists():
+        return forking_tshark(program).run(*arguments)
+    return start_tshark(*arguments, program=program)
+
+
+def start_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.CompletedProcess:
+    """Runs tshark from its start to its end, as a user does."""
     return subprocess.run(
         [*CAPS, program, *arguments],
         env=TSHARK_ENVIRONMENT,

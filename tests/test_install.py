@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, TSHARK, TSHARK_ENVIRONMENT, run_tshark, sample
+from harness import BUILD, ROOT, TSHARK, TSHARK_ENVIRONMENT, sample, start_tshark
 
 (PLUGIN,) = BUILD.glob("plugins/*/epan/rdmashark.so")
 
@@ -48,7 +48,7 @@ def test_a_folder_that_tshark_ignores_is_named():
     [("ibmad,linksx", "did you mean -z ibmad,links"), ("uverbs,calls,no.such", "no.such")],
 )
 def test_a_bad_report_option_is_an_error(option, message):
-    done = run_tshark("-r", sample("built-ndr"), "-q", "-z", option)
+    done = start_tshark("-r", sample("built-ndr"), "-q", "-z", option)
     assert done.returncode != 0
     assert message in done.stderr
 
@@ -64,7 +64,7 @@ def test_the_profile_uses_only_real_fields():
     graphs = [line.split('","') for line in (profile / "io_graphs").read_text().splitlines()[1:]]
     filters += [text for graph in graphs for text in (graph[2], graph[6]) if text]
 
-    done = run_tshark("-r", sample("built-ndr"), "-Y", " || ".join(f"({f})" for f in filters))
+    done = start_tshark("-r", sample("built-ndr"), "-Y", " || ".join(f"({f})" for f in filters))
     assert (done.returncode, done.stderr) == (0, "")
 
 

@@ -44,11 +44,14 @@ def is_mark(item):
     return item.name.startswith("_ws.") or registered_fields()[item.name].type == "FT_NONE"
 
 
-@each_sample
-def test_stock_fields_are_unchanged(capture, tmp_path):
-    # The wrapper loads the plugins beside it, so a copy elsewhere is stock tshark.
-    stock = shutil.copy(TSHARK, tmp_path)
+@pytest.fixture(scope="module")
+def stock(tmp_path_factory):
+    """The wrapper loads the plugins beside it, so a copy elsewhere is stock tshark."""
+    return shutil.copy(TSHARK, tmp_path_factory.mktemp("stock"))
 
+
+@each_sample
+def test_stock_fields_are_unchanged(capture, stock):
     def stock_fields(program):
         """Every field of every protocol that is not ours, but for the list of protocols."""
         pdml = OUR_PROTOCOL.sub("", tshark(capture, "-c400", "-T", "pdml", program=program))
