@@ -4,7 +4,9 @@ SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import os
+import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -28,7 +30,7 @@ def wait_for(what: str, probe: Callable[[], T]) -> T:
     deadline = time.monotonic() + PATIENCE
     while not (found := probe()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.2)
+        time.sleep(0.1)
     return found
 
 
@@ -41,11 +43,26 @@ def running(command: list[Argument], **options: object) -> Iterator[subprocess.P
             process.terminate()
 
 
-class Desktop:
-    """An X server, a window manager, and a home folder with rdmashark installed in it."""
+@contextmanager
+def empty_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as home:
+        if AS_USER:
+            shutil.chown(home, 65534, 65534)
+        yield Path(home)
 
-    def __init__(self, stack: ExitStack, home: Path, pictures: Path) -> None:
-        self.home, self.pictures = home, pictures
+
+def install_in(home: Path) -> None:
+    environment = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    for component in ("rdmadump", "rdmashark"):
+        options = ["--install", BUILD, "--prefix", home / ".local", "--component", component]
+        subprocess.run([*AS_USER, "cmake", *options], env=environment, check=True)
+
+
+class Desktop:
+    """An X server, a window manager, and a copy of a home folder with rdmashark installed in it."""
+
+    def __init__(self, stack: ExitStack, installed: Path, pictures: Path) -> None:
+        self.home, self.pictures = stack.enter_context(empty_home()), pictures
         quiet = {"stderr": subprocess.DEVNULL}
         server = stack.enter_context(
             running(
@@ -56,8 +73,8 @@ class Desktop:
         )
         self.environment = {
             "DISPLAY": ":" + server.stdout.readline().decode().strip(),
-            "HOME": str(home),
-            "XDG_RUNTIME_DIR": str(home),
+            "HOME": str(self.home),
+            "XDG_RUNTIME_DIR": str(self.home),
             "PATH": os.environ["PATH"],
             "LC_ALL": "C.UTF-8",
             "WIRESHARK_ABORT_ON_DISSECTOR_BUG": "1",
@@ -65,10 +82,7 @@ class Desktop:
         stack.enter_context(
             running(["openbox"], env=self.environment, stdout=subprocess.DEVNULL, **quiet)
         )
-        for component in ("rdmadump", "rdmashark"):
-            prefix = home / ".local"
-            self.run(*AS_USER, "cmake", "--install", BUILD, "--prefix", prefix,
-                     "--component", component)  # fmt: skip
+        self.run("cp", "--archive", "--no-target-directory", installed, self.home)
 
     def run(self, *command: Argument, check: bool = True) -> str:
         done = subprocess.run(
@@ -81,7 +95,9 @@ class Desktop:
     def wireshark(self, *arguments: Argument) -> Iterator[subprocess.Popen]:
         """Wireshark with the RDMA profile. It must still be running at the end."""
         command = [*AS_USER, "wireshark", "-C", "RDMA", *arguments]
-        with running(command, env=self.environment) as process:
+        # Wireshark starts every extcap program, though only a live capture needs one.
+        extcap = {} if "-i" in arguments else {"WIRESHARK_EXTCAP_DIR": "/nonexistent"}
+        with running(command, env=self.environment | extcap) as process:
             try:
                 yield process
             except AssertionError:
@@ -97,8 +113,11 @@ class Desktop:
         return found
 
     def resize(self, window: str, width: int, height: int) -> None:
-        self.run("xdotool", "windowmove", window, "0", "0", "windowsize", window, str(width),
-                 str(height), "sleep", "0.7")  # fmt: skip
+        """Wireshark learns of the new size before it gets any later key or click."""
+        size = (str(width), str(height))
+        self.run("xdotool", "windowmove", window, "0", "0", "windowsize", window, *size)
+        geometry = ("xdotool", "getwindowgeometry", window)
+        wait_for("the new size", lambda: "x".join(size) in self.run(*geometry))
 
     def keys(self, *keys: str) -> None:
         self.run("xdotool", "key", "--delay", "120", *keys)

@@ -4,17 +4,14 @@ SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import re
-import shutil
-import tempfile
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import pytest
-from desktop import AS_USER, Desktop
+from desktop import AS_USER, Desktop, empty_home, install_in
 
 from harness import BUILD, ROOT, SAMPLES, fields, frames, json_report, report, sample, tshark
 
-pytestmark = pytest.mark.gui
+pytestmark = [pytest.mark.gui, pytest.mark.xdist_group("gui")]
 
 WIDTH, HEIGHT, REPORT_HEIGHT = 1400, 880, 520
 # Places in a window of that size.
@@ -36,13 +33,17 @@ WINDOWS = [
 ]
 
 
+@pytest.fixture(scope="module")
+def installed():
+    with empty_home() as home:
+        install_in(home)
+        yield home
+
+
 @pytest.fixture
-def desktop():
+def desktop(installed):
     with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if AS_USER:
-            shutil.chown(home, 65534, 65534)
-        yield Desktop(stack, home, BUILD / "screenshots")
+        yield Desktop(stack, installed, BUILD / "screenshots")
 
 
 def words(text):
