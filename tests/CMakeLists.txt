@@ -10,12 +10,9 @@ if(NOT RDMASHARK_FUZZ)
   target_include_directories(list-kinds PRIVATE ${PROJECT_SOURCE_DIR}/plugin)
   target_link_libraries(list-kinds PRIVATE PkgConfig::WIRESHARK)
 
-  # A sanitized tshark starts and ends as a user's does, so that those steps are checked too.
-  if(NOT RDMASHARK_SANITIZE)
-    add_library(fork-tshark MODULE fork_tshark.c)
-    target_link_libraries(fork-tshark PRIVATE ${CMAKE_DL_LIBS})
-    set_target_properties(fork-tshark PROPERTIES PREFIX "")
-  endif()
+  add_library(fork-tshark MODULE fork_tshark.c)
+  target_link_libraries(fork-tshark PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(fork-tshark PROPERTIES PREFIX "")
 
   add_subdirectory(bench)
   add_subdirectory(evidence)

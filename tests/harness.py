@@ -99,8 +99,12 @@ def forking_tshark(program: Argument) -> ForkingTshark:
 
 
 def run_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.CompletedProcess:
-    """Runs tshark, whatever its exit status. Some builds have no helper to fork it with."""
-    if FORK_TSHARK.exists():
+    """Runs tshark, whatever its exit status.
+
+    A build without the tests' programs cannot fork it. A sanitized one does not, so that the
+    plugin's start and end are checked too.
+    """
+    if FORK_TSHARK.exists() and not SANITIZED:
         return forking_tshark(program).run(*arguments)
     return start_tshark(*arguments, program=program)
 
