@@ -5,7 +5,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 
 import html
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,8 @@ FIELD = re.compile(
     rf'<field name="((?:{OURS})\.[^"]*|_ws\.expert\.message)" showname="([^"]*)"'
     r'(?: hide="yes")? size="(\d+)" pos="(\d+)" show="([^"]*)"(?: value="([^"]*)")?'
 )
-OUR_PROTOCOL = re.compile(rf'<proto name="(?:{OURS})".*?</proto>', re.DOTALL)
+# Up to the first </proto>. Going from tag to tag is three times as fast as `.*?`.
+OUR_PROTOCOL = re.compile(rf'<proto name="(?:{OURS})"[^<]*(?:<(?!/proto>)[^<]*)*</proto>')
 # The picture of a flag's bits, and each version's mark on a label that it cuts after this length.
 DECORATION = re.compile(r"^[.01 ]+ = | \[(…|truncated)\]")
 LABEL_LENGTH = 160
@@ -68,14 +69,20 @@ def spell_label(name: str, label: str) -> str:
     return DECORATION.sub("", html.unescape(label))[:LABEL_LENGTH]
 
 
+@lru_cache(maxsize=1 << 16)
+def parse_item(name: str, label: str, size: str, position: str, shown: str, raw: str) -> Item:
+    """Most items of a capture repeat an earlier one."""
+    return Item(name, spell(name, shown, raw), int(position), int(size), spell_label(name, label))
+
+
 def decode(capture: Path, *options: Argument) -> list[list[Item]]:
     """Our fields and expert messages, for each frame."""
     pdml = tshark(capture, *options, "-T", "pdml", "-J", " ".join(PROTOCOLS))
     return [
         [
-            Item(name, spell(name, shown, raw), int(position), int(size), spell_label(name, label))
+            parse_item(*attributes)
             for protocol in OUR_PROTOCOL.findall(packet)
-            for name, label, size, position, shown, raw in FIELD.findall(protocol)
+            for attributes in FIELD.findall(protocol)
         ]
         for packet in pdml.split("<packet>")[1:]
     ]

@@ -12,7 +12,7 @@ import subprocess
 import pytest
 
 from decoded import PROTOCOLS, registered_fields
-from harness import BUILD, CAPTURES, ROOT, TSHARK_ENVIRONMENT, run_tshark, sample
+from harness import BUILD, CAPTURES, ROOT, TSHARK_ENVIRONMENT, sample, start_tshark
 
 GENERATED = ("fields.md", "findings.md")
 PAGES = [
@@ -70,7 +70,7 @@ def filters(page):
 @each_page
 def test_every_filter_compiles(page):
     either = " || ".join(f"({text})" for text in ["frame", *filters(page)])
-    done = run_tshark("-r", sample("built-ndr"), "-c1", "-Y", either)
+    done = start_tshark("-r", sample("built-ndr"), "-c1", "-Y", either)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -84,10 +84,14 @@ def test_no_filter_takes_a_boolean_s_presence_for_its_truth(page):
     assert [name for name in bare if registered_fields()[name].type == "FT_BOOLEAN"] == []
 
 
+@pytest.fixture(scope="module")
+def preferences():
+    return re.findall(rf"(?m)^#?({NAME}):", start_tshark("-G", "defaultprefs").stdout)
+
+
 @each_page
-def test_every_field_that_a_page_names_exists(page):
-    preferences = run_tshark("-G", "defaultprefs").stdout
-    known = [*registered_fields(), *re.findall(rf"(?m)^#?({NAME}):", preferences)]
+def test_every_field_that_a_page_names_exists(page, preferences):
+    known = [*registered_fields(), *preferences]
     named = set(re.findall(rf"`({NAME})`", page.read_text()))
     assert [n for n in named if not any(f"{k}.".startswith(f"{n}.") for k in known)] == []
 
