@@ -1,4 +1,4 @@
-"""What all tests share: the check that tshark loaded the plugin, and --refresh.
+"""What all tests share: the check that tshark loaded the plugin, their order, and --refresh.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
@@ -16,6 +16,16 @@ def pytest_sessionstart() -> None:
     loaded = [line for line in done.stdout.splitlines() if line.startswith("rdmashark.so")]
     if not any(str(BUILD) in line for line in loaded):
         pytest.exit(f"tshark did not load the plugin from {BUILD}\n{done.stderr}", returncode=1)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list["pytest.Item"]) -> None:
+    """The tests that one worker must run together go first, so that none is left alone at the end.
+
+    The GUI's mostly wait, and a guest can use their core meanwhile.
+    """
+    marks = ("gui", "guest", "xdist_group")
+    items.sort(key=lambda item: [item.get_closest_marker(mark) is None for mark in marks])
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:
