@@ -25,6 +25,14 @@ void *keymap_get(const keymap *map, const map_key *key);
 void keymap_put(keymap *map, const map_key *key, void *value);
 void keymap_remove(keymap *map, const map_key *key);
 
+/* The size of a table for shortcut_place(). A fuzzer's captures are short and many, so its tables
+ * are tiny: they are quick to clear, and a few frames are enough to share a place. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define SHORTCUT_BITS(usual) 2
+#else
+#define SHORTCUT_BITS(usual) (usual)
+#endif
+
 /* A place in a table of 2^bits recent results, which stands in front of a slower look-up. A capture
  * can choose numbers that share a place, so a miss must cost no more than that look-up. */
 static inline size_t shortcut_place(uint64_t number, unsigned bits)

@@ -6,7 +6,7 @@ if(NOT WIRESHARK_SERIES STREQUAL "4.0")
   return()
 endif()
 
-set(harness fuzzer.c file_scope.c input.c listeners.c)
+set(harness fuzzer.c file_scope.c input.c listeners.c mutator.c)
 
 if(NOT RDMASHARK_FUZZ)
   # Compiled all the same, for the warnings and for clang-tidy.
@@ -29,7 +29,7 @@ endforeach()
 
 # In this build, rdmadump itself becomes a fuzzer.
 target_sources(rdmadump PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/input.c
-  ${CMAKE_CURRENT_SOURCE_DIR}/rewrite_fuzzer.c)
+  ${CMAKE_CURRENT_SOURCE_DIR}/mutator.c ${CMAKE_CURRENT_SOURCE_DIR}/rewrite_fuzzer.c)
 target_compile_definitions(rdmadump PRIVATE main=rdmadump_main)
 target_link_options(rdmadump PRIVATE -fsanitize=fuzzer)
 set_target_properties(rdmadump PROPERTIES

@@ -1,12 +1,13 @@
 /* A libFuzzer target that treats its input as a whole capture, with its name map and cabling file.
  *
- * By itself it feeds the models and checks: one pass with no tree, then the verdict and one more
+ * By itself it feeds the models and checks: one pass with no tree, then every check and one
  * report. With FUZZ_TREES it also does what the GUI does, which is far slower: a second pass with a
  * tree and columns, and filters.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "base/compat.h"
+#include "checks/verdict.h"
 
 #include <epan/column-info.h>
 #include <epan/column.h>
@@ -40,14 +41,21 @@ typedef struct {
     uint8_t *bytes;
 } frame;
 
+/* A file in memory, to which a preference points while it is in use. */
+typedef struct {
+    const char *preference;
+    int fd;
+    bool in_use;
+} side_file;
+
 void plugin_register(void);
 
 static column_info columns;
 static frame frames[MAX_PIECES];
 static unsigned frame_count;
 
-/* Files in memory, to which the preferences point. */
-static int name_map, cabling;
+static side_file name_map = {.preference = "ibmad.node_name_map"};
+static side_file cabling = {.preference = "ibmad.expect"};
 
 static void set_preference(const char *name, const char *value)
 {
@@ -59,13 +67,17 @@ static void set_preference(const char *name, const char *value)
 }
 
 /* With no piece, there is no such file. */
-static void set_side_file(const char *preference, int fd, const piece *part)
+static void set_side_file(side_file *file, const piece *part)
 {
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-
-    if (part && (ftruncate(fd, 0) != 0 || pwrite(fd, part->bytes, part->length, 0) < 0))
+    if (part && (pwrite(file->fd, part->bytes, part->length, 0) < 0 ||
+                 ftruncate(file->fd, (off_t)part->length) != 0))
         abort();
-    set_preference(preference, part ? path : "");
+    if (file->in_use == (part != NULL))
+        return;
+
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file->fd);
+    file->in_use = part != NULL;
+    set_preference(file->preference, part ? path : "");
 }
 
 static void ignore_failure(const char *format _U_, va_list arguments _U_)
@@ -111,8 +123,8 @@ int LLVMFuzzerInitialize(int *argc _U_, char ***argv)
     build_column_format_array(&columns, epan_load_settings()->num_cols, true);
     disable_other_protocols();
     set_preference("rdma.check_icrc", "TRUE");
-    name_map = memfd_create("name map", 0);
-    cabling = memfd_create("cabling", 0);
+    name_map.fd = memfd_create("name map", 0);
+    cabling.fd = memfd_create("cabling", 0);
     return 0;
 }
 
@@ -152,11 +164,11 @@ static void take_input(const uint8_t *input, size_t size)
         if (piece_kind_of(part) < PIECE_NAME_MAP)
             add_frame(part, time);
     }
-    set_side_file("ibmad.node_name_map", name_map, latest[PIECE_NAME_MAP]);
-    set_side_file("ibmad.expect", cabling, latest[PIECE_CABLING]);
+    set_side_file(&name_map, latest[PIECE_NAME_MAP]);
+    set_side_file(&cabling, latest[PIECE_CABLING]);
 }
 
-static const nstime_t *frame_time(struct packet_provider_data *provider _U_, uint32_t number)
+static const nstime_t *time_of_frame(struct packet_provider_data *provider _U_, uint32_t number)
 {
     return number >= 1 && number <= frame_count ? &frames[number - 1].data.abs_ts : NULL;
 }
@@ -178,7 +190,7 @@ static void run_pass(epan_t *session, bool with_tree)
 
 static epan_t *current_session(void)
 {
-    static const struct packet_provider_funcs provider = {.get_frame_ts = frame_time};
+    static const struct packet_provider_funcs provider = {.get_frame_ts = time_of_frame};
     static epan_t *session;
     static unsigned runs;
 
@@ -207,6 +219,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     }
     listeners_start(input[0] % OPTION_FILTER, FUZZ_TREES && input[0] & OPTION_FILTER);
     run_pass(session, FUZZ_TREES);
+    file_verdict();
     draw_tap_listeners(true);
     listeners_stop();
     file_scope_close();

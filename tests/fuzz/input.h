@@ -35,6 +35,8 @@ typedef struct {
 
 /* Returns how many pieces there are. */
 unsigned input_split(const uint8_t *input, size_t size, piece pieces[MAX_PIECES]);
+/* Writes as many pieces as fit after the byte of options, and returns the input's size. */
+size_t input_join(uint8_t *output, size_t room, const piece *pieces, unsigned count);
 
 piece_kind piece_kind_of(const piece *part);
 /* The piece as a frame, in an allocation of its own, so that ASan sees a read past its end. */

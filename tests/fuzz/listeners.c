@@ -37,8 +37,9 @@ GString *__wrap_register_tap_listener(const char *tap, void *data, const char *f
     return __real_register_tap_listener(tap, data, filter, flags, reset, packet, draw, finish);
 }
 
-static void start(const known_report *report, bool filtered)
+void listeners_start(unsigned choice, bool filtered)
 {
+    const known_report *report = &reports[choice % report_count];
     const char *name = report->ui.cli_string;
     /* This report takes two nodes, here by their LIDs, in place of a filter. */
     const char *rest = g_str_equal(name, "ibmad,path") ? ",1,2"
@@ -47,16 +48,6 @@ static void start(const known_report *report, bool filtered)
     g_autofree char *option = g_strconcat(name, rest, NULL);
 
     report->ui.tap_init_cb(option, report->data);
-}
-
-void listeners_start(unsigned choice, bool filtered)
-{
-    for (unsigned i = 0; i < report_count; i++) {
-        if (i == choice % report_count)
-            start(&reports[i], filtered);
-        else if (g_str_equal(reports[i].ui.cli_string, "rdma,verdict"))
-            start(&reports[i], false);
-    }
 }
 
 void listeners_stop(void)

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-/* Starts the verdict, and the report that `choice` picks. A filter needs a tree. */
+/* Starts the report that `choice` picks. A filter needs a tree. */
 void listeners_start(unsigned choice, bool filtered);
 void listeners_stop(void);
 

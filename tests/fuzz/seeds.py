@@ -1,48 +1,64 @@
 """Writes the fuzzers' seeds: short runs of the samples' frames, and calls that no sample makes.
 
-Usage: seeds.py FOLDER [CAPTURE...]
+Usage: seeds.py FOLDER [CAPTURES]
+
+CAPTURES is a folder to search for more captures. Each gives one seed, from its first frames.
 
 SPDX-License-Identifier: GPL-2.0-or-later
 """
 
+import hashlib
 import struct
 import sys
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from calls import EXTENDED, Attr, Host
 from harness import SAMPLES
 from labs.fabric import mads, topology
 from labs.fabric.built import Asker
-from records import UPPER_PDU, Record, read_pcap
+from records import UPPER_PDU, Frame, Record, Section, origin, read_pcap
 
 ERF_HEADER_LENGTH, PDU_TAGS_LENGTH = 16, 16
 FRAMES_PER_SEED = (2, 8, 40)
 SEEDS_PER_SIZE = 12
+FRAMES_OF_FOUND_CAPTURE, LARGEST_FOUND_CAPTURE = 100, 200_000
 # Analysis needs a packet's headers, and not its payload.
 SNAP_LENGTH = 340
 
 # As input.h has them.
 Kind = IntEnum("Kind", "INFINIBAND ETHERNET UMAD UVERBS NAME_MAP CABLING", start=0)
-Piece = tuple[Kind, bytes]
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    data: bytes
+    delay: int = 10**6  # nanoseconds since the last frame
+
+
+def piece_of(link_type: int, frame: Frame, delay: int) -> Piece:
+    if link_type == mads.ERF:
+        return Piece(Kind.INFINIBAND, frame.data[ERF_HEADER_LENGTH:], delay)
+    if link_type == UPPER_PDU:
+        kind = Kind.UMAD if b"umad" in frame.data[:12] else Kind.UVERBS
+        return Piece(kind, frame.data[PDU_TAGS_LENGTH:], delay)
+    return Piece(Kind.ETHERNET, frame.data, delay)
 
 
 def pieces_of(capture: Path) -> list[Piece]:
     link_type, frames = read_pcap(capture)
-    if link_type == mads.ERF:
-        return [(Kind.INFINIBAND, frame.data[ERF_HEADER_LENGTH:]) for frame in frames]
-    if link_type == mads.ETHERNET:
-        return [(Kind.ETHERNET, frame.data) for frame in frames]
     return [
-        (Kind.UMAD if b"umad" in frame.data[:12] else Kind.UVERBS, frame.data[PDU_TAGS_LENGTH:])
-        for frame in frames
-        if link_type == UPPER_PDU
+        piece_of(link_type, frame, max(frame.time - last.time, 0))
+        for last, frame in zip(frames[:1] + frames, frames, strict=False)
     ]
 
 
 def target_of(piece: Piece) -> str:
-    kind, data = piece
+    kind, data, _ = piece
     if kind == Kind.UVERBS:
         return "calls"
     is_mad = kind == Kind.UMAD or (kind == Kind.INFINIBAND and data[8:9] == b"\x64")
@@ -50,9 +66,9 @@ def target_of(piece: Piece) -> str:
 
 
 def with_side_files() -> Iterator[list[Piece]]:
-    """A sweep of three nodes, with a name map or a cabling file in each of its forms."""
-    fabric = topology.two_tiers(1, ["NDR"])
-    sweep = [(Kind.INFINIBAND, mads.packet(mad)) for mad in Asker(fabric).sweep()]
+    """A name map or a cabling file in each of its forms, with more or less of a small sweep."""
+    fabric = topology.two_tiers(1, ["NDR"], leaves=1, spines=1)
+    sweep = [Piece(Kind.INFINIBAND, mads.packet(mad)) for mad in Asker(fabric).sweep()]
     host, switch = fabric.follow(())[0], fabric.follow((1,))[0]
     for kind, text in (
         (Kind.NAME_MAP, f'# names\r\n0x{switch.guid:016x} "top"\n\n{host.guid:#x} "a b"\n'),
@@ -64,11 +80,12 @@ def with_side_files() -> Iterator[list[Piece]]:
             f'[1]\t"H-{host.guid:016x}"[1]({host.guid + 1:x}) \t# "a" lid 1 4xNDR\n',
         ),
     ):
-        yield [(kind, text.encode()), *sweep]
+        for frames in (sweep[:2], sweep[:10], sweep):
+            yield [Piece(kind, text.encode()), *frames]
 
 
 def every_call() -> Iterator[Record]:
-    """Each command and method number, filled with small counts so that lists are walked."""
+    """Each command, method and kernel record, filled with small counts so that lists are walked."""
     host = Host()
     filler = struct.pack("<4I", 1, 2, 2, 1) * 16
     for command in range(58):
@@ -86,34 +103,50 @@ def every_call() -> Iterator[Record]:
         yield host.write(50 | EXTENDED, flow + (struct.pack("<IH2x", spec, 48) + filler[:40]) * 2)
     for command in (28, 29, 36):
         yield host.write(command, struct.pack("<Q4I", 0, 1, 2, 2, 56) + filler[:144], filler[:4])
+    # The records of rdmadump -p and --all, each with every section that any of them has.
+    for kind in range(32, 36):
+        sections = [Section(tag, filler[:80]) for tag in range(40, 45)]
+        yield Record(kind, [*origin(), *sections], error=kind % 2)
 
 
-def pack(pieces: list[Piece], options: int) -> bytes:
-    packed = [bytes([options % 256])]
-    for kind, whole in pieces:
-        data = whole[: SNAP_LENGTH if kind <= Kind.ETHERNET else 0xFFFF]
-        packed += [struct.pack("<H3B", len(data), kind, min(len(whole) - len(data), 255), 1), data]
-    return b"".join(packed)
+def pack(piece: Piece) -> bytes:
+    data = piece.data[: SNAP_LENGTH if piece.kind <= Kind.ETHERNET else 0xFFFF]
+    cut_off = min(len(piece.data) - len(data), 255)
+    seconds, milliseconds = divmod(piece.delay // 10**6, 1000)
+    delay = min(seconds, 15) << 4 | min(milliseconds, 15)
+    return struct.pack("<H3B", len(data), piece.kind, cut_off, delay) + data
 
 
-def seeds(captures: list[Path]) -> Iterator[tuple[str, list[Piece]]]:
-    for capture in captures:
+def usual_seeds() -> Iterator[tuple[str, list[Piece]]]:
+    for capture in SAMPLES:
         pieces = pieces_of(capture)
         for size in FRAMES_PER_SEED:
             for start in range(0, len(pieces), max(size, len(pieces) // SEEDS_PER_SIZE)):
                 yield target_of(pieces[start]), pieces[start : start + size]
     for record in every_call():
-        yield "calls", [(Kind.UVERBS, record.pack()[PDU_TAGS_LENGTH:])]
+        yield "calls", [Piece(Kind.UVERBS, record.pack()[PDU_TAGS_LENGTH:])]
     for pieces in with_side_files():
         yield "files", pieces
 
 
+def found_seeds(folder: Path) -> Iterator[tuple[str, list[Piece]]]:
+    """Leaves out what is empty, damaged or no pcap file, as much that the tests make is."""
+    for capture in folder.rglob("*.pcap*"):
+        with suppress(AssertionError, EOFError, IndexError, OSError, struct.error, zlib.error):
+            if capture.is_file() and capture.stat().st_size <= LARGEST_FOUND_CAPTURE:
+                pieces = pieces_of(capture)[:FRAMES_OF_FOUND_CAPTURE]
+                yield target_of(pieces[0]), pieces
+
+
 def main() -> None:
-    captures = [*SAMPLES, *map(Path, sys.argv[2:])]
-    for number, (target, pieces) in enumerate(seeds(captures)):
+    found = found_seeds(Path(sys.argv[2])) if sys.argv[2:] else ()
+    for target, pieces in (*usual_seeds(), *found):
+        packed = b"".join(map(pack, pieces))
+        digest = hashlib.sha256(packed).digest()
         folder = Path(sys.argv[1]) / target
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / str(number)).write_bytes(pack(pieces, number))
+        # The byte of options differs from seed to seed, so that each report gets its turn.
+        (folder / digest[:8].hex()).write_bytes(digest[:1] + packed)
 
 
 if __name__ == "__main__":

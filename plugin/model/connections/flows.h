@@ -160,7 +160,7 @@ typedef struct {
     uint32_t unseen;
 } packet_note;
 
-#define RECENT_PATH_BITS 10
+#define RECENT_PATH_BITS SHORTCUT_BITS(10)
 
 typedef struct {
     wire_path *path;

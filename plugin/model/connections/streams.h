@@ -83,7 +83,7 @@ struct connection {
     uint32_t established_in, rejected_in, disconnected_in;
 };
 
-#define RECENT_END_BITS 10
+#define RECENT_END_BITS SHORTCUT_BITS(10)
 
 typedef struct {
     uint32_t own, peer, qpn;

@@ -4,7 +4,7 @@
  */
 #include "learn.h"
 
-#define KNOWN_ROUTE_BITS 12
+#define KNOWN_ROUTE_BITS SHORTCUT_BITS(12)
 
 /* A cache of walks. A subnet manager goes round all its switches for each block of their tables, so
  * without it every hop would miss the processor's cache. A collision costs only the walk. */
