@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from calls import EXTENDED, Attr, Host
 from harness import SAMPLES
-from labs.fabric import mads, topology
+from labs.fabric import mads, routing, topology
 from labs.fabric.built import Asker
 from records import UPPER_PDU, Frame, Record, Section, origin, read_pcap
 
@@ -29,6 +29,7 @@ SEEDS_PER_SIZE = 12
 FRAMES_OF_FOUND_CAPTURE, LARGEST_FOUND_CAPTURE = 100, 200_000
 # Analysis needs a packet's headers, and not its payload.
 SNAP_LENGTH = 340
+SWITCH_INFO, SL_TO_VL, LINEAR_TABLE = 0x12, 0x17, 0x19
 
 # As input.h has them.
 Kind = IntEnum("Kind", "INFINIBAND ETHERNET UMAD UVERBS NAME_MAP CABLING", start=0)
@@ -84,6 +85,20 @@ def with_side_files() -> Iterator[list[Piece]]:
             yield [Piece(kind, text.encode()), *frames]
 
 
+def routed_ring() -> list[Piece]:
+    """Three switches that all forward the same way round, which makes a credit loop."""
+    fabric = routing.ring(1, 3)
+    asker = Asker(fabric)
+    asked = asker.sweep()
+    for path, onward in (((1,), 2), ((1, 2), 3), ((1, 3), 3)):
+        switch = fabric.follow(path)[0]
+        ports = {switch.lid: 0, switch.ports[1].peer.node.lid: 1}
+        asked += asker.ask(path, SWITCH_INFO, struct.pack(">H4xH", 64, len(fabric.nodes)))
+        asked += asker.ask(path, LINEAR_TABLE, bytes(ports.get(lid, onward) for lid in range(64)))
+        asked += asker.ask(path, SL_TO_VL, bytes(8), 0x30000)
+    return [Piece(Kind.INFINIBAND, mads.packet(mad)) for mad in asked]
+
+
 def every_call() -> Iterator[Record]:
     """Each command, method and kernel record, filled with small counts so that lists are walked."""
     host = Host()
@@ -125,6 +140,7 @@ def usual_seeds() -> Iterator[tuple[str, list[Piece]]]:
                 yield target_of(pieces[start]), pieces[start : start + size]
     for record in every_call():
         yield "calls", [Piece(Kind.UVERBS, record.pack()[PDU_TAGS_LENGTH:])]
+    yield "fabric", routed_ring()
     for pieces in with_side_files():
         yield "files", pieces
 
