@@ -4,6 +4,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 """
 
 import html
+import os
 import random
 import re
 import struct
@@ -212,6 +213,7 @@ def test_general_info_agrees_with_vendstat(device):
 
 
 @pytest.mark.xdist_group("nvidia_agent")
+@pytest.mark.skipif(os.geteuid() != 0, reason="mstflint opens a device only for root")
 @pytest.mark.parametrize(
     ("register", "asked", "node", "name", "value"),
     [
