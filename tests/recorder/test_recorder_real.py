@@ -18,7 +18,7 @@ from records import Kind, Tag, read_records
 
 POST_SEND = 28
 
-pytestmark = pytest.mark.guest
+pytestmark = [pytest.mark.guest, pytest.mark.xdist_group("recorder_real")]
 
 
 @pytest.fixture(scope="module")
