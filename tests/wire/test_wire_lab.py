@@ -59,7 +59,7 @@ def test_the_first_finding_is_the_damage_done(lab, run, tmp_path):
     for capture in (lab / f"{run}.{side}.pcap", both):
         found = kinds(findings(capture))
         assert found[:1] == expected
-        # A flipped bit may hit an address or a length, and leave more for the notes to say.
+        # Some flipped bits are in headers, and leave more for the notes to say.
         assert all(run == "corrupt" and kind.startswith("note") for kind in found[1:]), found
 
 

@@ -41,3 +41,8 @@ rdma link add rxeB type rxe netdev b0
 # The kernel would otherwise cache its counters for some milliseconds.
 echo 0 | tee /sys/class/infiniband/rxeA/ports/1/hw_counters/lifespan \
     >/sys/class/infiniband/rxeB/ports/1/hw_counters/lifespan
+
+# Sends a datagram to port 9. Once a sniffer has written it, it has written all that came before.
+mark_wire() { # TEXT
+    bash -c 'echo "$0" >"/dev/udp/$1/9"' "$1" "$B"
+}
