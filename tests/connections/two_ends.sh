@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 set -eu
 lab=/run/project/tests/labs
+# shellcheck source=../labs/guest/waits.sh
+. "$lab/guest/waits.sh"
 
 record() { # NAME ARGUMENTS...: of rdmadump
     name=$1
@@ -44,12 +46,15 @@ two_hosts other_mtu 18602 512
 
 # With the packets, which stand in for --data-path.
 for scenario in swapped_rkey wrong_qpn no_receive; do
-    tcpdump -Z root -i a0 --immediate-mode -U -w "wire_$scenario-a0.pcap" udp 2>"$TMPDIR/$scenario" &
-    until grep -qs listening "$TMPDIR/$scenario"; do sleep 0.1; done
+    packets=$TMPDIR/wire_$scenario-a0.pcap
+    tcpdump -Z root -i a0 --immediate-mode -U -w "$packets" udp 2>"$TMPDIR/$scenario" &
+    await_text listening "$TMPDIR/$scenario" $!
     record "wire_$scenario" -- two-ends "$scenario" rxeA 1 rxeB 1
-    until [ "$(tcpdump -r "wire_$scenario-a0.pcap" 2>/dev/null | wc -l)" -gt 1 ]; do sleep 0.1; done
+    mark_wire 'the end'
+    await_text 'the end' "$packets" $!
     kill $!
     wait $!
+    cp "$packets" .
 done
 
 record wire_cut -- two-ends command rxeA 1 rxeB 1 'tc -n switch qdisc add dev sb root netem loss 100%'

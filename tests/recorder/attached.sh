@@ -5,6 +5,8 @@
 set -eu
 programs=/run/build/tests/recorder
 lab=/run/project/tests/labs
+# shellcheck source=../labs/guest/waits.sh
+. "$lab/guest/waits.sh"
 results=$PWD
 cd "$TMPDIR"
 trap 'cp ./*.pcap ./*.err ./*.out "$results"; chmod a+r "$results"/*' EXIT
@@ -22,7 +24,7 @@ attach() { # NAME OPTION...
     shift
     rdmadump -w "$name.pcap" "$@" 2>"$name.err" &
     recorder=$!
-    await "grep -qs Ctrl-C $name.err || ! kill -0 $recorder"
+    await_text Ctrl-C "$name.err" "$recorder"
 }
 
 detach() {
@@ -45,9 +47,10 @@ bad_input() {
 
 # The recorder stands still while a process makes more calls than its buffer holds.
 running_process() {
-    mkfifo go
+    mkfifo go flooded
     ln -s /run/build/mistakes no_grh
-    sh -c "(read -r _ <go; exec $programs/caller verbs-library 60000) & wait; read -r _ <go; ./no_grh" >/dev/null &
+    sh -c "(read -r _ <go; exec $programs/caller verbs-library 60000) & wait
+        echo >flooded; read -r _ <go; ./no_grh" >/dev/null &
     job=$!
     # This copy asks for a hook that no kernel has.
     mkdir lacking
@@ -58,7 +61,7 @@ running_process() {
     ibv_devinfo >/dev/null
     kill -STOP "$recorder"
     echo >go
-    await "! grep -q . /proc/$job/task/$job/children"
+    read -r _ <flooded
     kill -CONT "$recorder"
     await "[ \$(stat -c %s running.pcap) -gt 4000000 ]"
     echo >go
@@ -72,9 +75,9 @@ live_then_killed() {
     rdmadump --capture --extcap-interface rdmadump-host --fifo pipe 2>live.err &
     recorder=$!
     cat pipe >live.pcap &
-    await 'grep -qs rdmakern live.pcap'
+    await_text rdmakern live.pcap "$recorder"
     ibv_devinfo >/dev/null
-    await 'grep -q ibv_devinfo live.pcap'
+    await_text ibv_devinfo live.pcap "$recorder"
     cat /sys/module/ib_umad/refcnt >during.out
     kill -KILL "$recorder"
     await 'grep -qx 0 /sys/module/ib_umad/refcnt'
@@ -124,9 +127,10 @@ kernels_own() {
     done
     ln -s $target/subsystems/disk $target/ports/1/subsystems
 
-    tcpdump -Z root --immediate-mode -Ui a0 -w wire.pcap 'udp port 4791 and udp[8] = 0x64' 2>tcpdump.err &
+    tcpdump -Z root --immediate-mode -Ui a0 -w wire.pcap \
+        '(udp port 4791 and udp[8] = 0x64) or udp dst port 9' 2>tcpdump.err &
     sniffer=$!
-    await 'grep -qs listening tcpdump.err'
+    await_text listening tcpdump.err $sniffer
     attach kernel --all
     nvme_connect 4420
     rdma resource show qp >qps.out
@@ -139,6 +143,8 @@ kernels_own() {
     await '! rdma resource show qp | grep -q "type RC"'
     sleep 1
     detach
+    mark_wire 'the end'
+    await_text 'the end' wire.pcap $sniffer
     kill $sniffer
     wait $sniffer
 }

@@ -38,7 +38,9 @@ pytestmark = pytest.mark.guest
 def guest(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("attached")
     script = Path(__file__).with_name("attached.sh")
-    environment = {"GUEST_TIMEOUT": "900"} | os.environ | {"GUEST_SUITE": request.param}
+    # A second CPU is costly, so only one kernel runs the probes on two at once.
+    machine = {"GUEST_SUITE": request.param, "GUEST_CPUS": "1" if request.param else "2"}
+    environment = {"GUEST_TIMEOUT": "900"} | os.environ | machine
     done = run(ROOT / "tests/labs/guest/run", script, folder, env=environment, timeout=1800)
     assert done.returncode == 0, done.stderr
     return folder
@@ -181,7 +183,8 @@ def test_a_programs_mad_is_recorded_once(guest):
 
 def test_the_kernels_mads_are_those_on_the_wire(guest):
     headers = 14 + 20 + 8 + 12 + 8
-    wire = Counter(frame.data[headers:][:256] for frame in read_pcap(guest / "wire.pcap")[1])
+    *packets, _the_end = read_pcap(guest / "wire.pcap")[1]
+    wire = Counter(frame.data[headers:][:256] for frame in packets)
     mads = [r for r in read_records(guest / "kernel.pcap") if r.find(Tag.MAD)]
     assert {mad[17] for mad in wire if mad[1] == CM_CLASS} >= {0x10, 0x12, 0x13, 0x14, 0x15, 0x16}
     if len(mads) < 2 * wire.total():
