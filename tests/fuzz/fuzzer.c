@@ -29,8 +29,8 @@
 #include "input.h"
 #include "listeners.h"
 
-/* Wireshark's own dissectors keep their state for a whole session. */
-#define RUNS_PER_SESSION 20000
+/* Wireshark's own dissectors keep their state for a whole session, but each new one leaks 15 MB. */
+#define RUNS_PER_SESSION 250000
 /* The rest of the byte of options picks the report. */
 #define OPTION_TREE_IN_FIRST_PASS 0x80
 #define OPTION_FILTER 0x40
