@@ -36,9 +36,9 @@ else()
 endif()
 
 # Each packet passes through these files in many small steps. They are optimised together when the
-# plugin is linked, so that dissect_frame() in protocols/wire.c can inline those steps.
+# plugin is linked, so that those steps can be inlined.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT RDMASHARK_SANITIZE AND NOT RDMASHARK_FUZZ)
-  file(GLOB packet_sources dissect/transport/*.c model/connections/flow*.c)
+  file(GLOB packet_sources base/*.c dissect/transport/*.c dissect/mad/*.c model/fabric/*.c checks/fabric/*_checks.c checks/fabric/unresponsive.c protocols/ibmad.c reports/fabric/mad_tree.c model/connections/flow*.c)
   set_source_files_properties(${packet_sources} model/connections/streams.c model/frame_log.c
     checks/finding.c reports/finding_tree.c reports/connections/packet_tree.c
     protocols/connections.c protocols/rdma.c protocols/wire.c PROPERTIES COMPILE_OPTIONS -flto)

@@ -153,7 +153,8 @@ static proto_item *add_leaf(const window *part, const field *leaf, unsigned bit_
     return NULL;
 }
 
-static void add_rows(const window *part, const field *fields, unsigned bit_offset, proto_tree *tree)
+static G_GNUC_NO_INLINE void add_rows(const window *part, const field *fields, unsigned bit_offset,
+                                      proto_tree *tree)
 {
     for (const field *current = fields; current->row; current++) {
         const field_row *row = current->row;
@@ -168,34 +169,57 @@ static void add_rows(const window *part, const field *fields, unsigned bit_offse
     }
 }
 
-static void keep_rows(const window *part, const layout *table, void *summary)
+static field_value *value_in(void *summary, const struct kept_row *kept)
 {
-    const uint8_t *bytes = part->bytes;
-    unsigned plain = part->span->encoding == ENC_BIG_ENDIAN ? part->bits / 8 : 0;
-    const struct kept_row *last = table->kept + table->kept_count;
+    return (field_value *)((char *)summary + kept->summary_offset);
+}
+
+/* One load and no look at the row: there are some twenty of these in every MAD. */
+static void keep_plain_rows(const uint8_t *bytes, const layout *table, void *summary)
+{
+    const struct kept_row *last = table->kept + table->plain_count;
 
     for (const struct kept_row *kept = table->kept; kept < last; kept++) {
-        /* One load and no look at the row: this runs a dozen times for every MAD. */
-        if (kept->end <= plain) {
-            uint64_t word;
-            memcpy(&word, bytes + kept->end - sizeof word, sizeof word);
-            *(field_value *)((char *)summary + kept->summary_offset) =
-                (field_value){GUINT64_FROM_BE(word) >> kept->shift & kept->mask,
-                              bytes + kept->bit_offset / 8, kept->length, true};
-            continue;
-        }
+        field_value *value = value_in(summary, kept);
+        uint64_t word;
 
+        memcpy(&word, bytes + kept->word, sizeof word);
+        value->number = GUINT64_FROM_BE(word) >> kept->shift & kept->mask;
+        value->bytes = bytes + kept->start;
+        value->length = kept->length;
+        value->seen = true;
+    }
+}
+
+static G_GNUC_NO_INLINE void keep_rows_from(const window *part, const layout *table, unsigned first,
+                                            void *summary)
+{
+    for (unsigned i = first; i < table->kept_count; i++) {
+        const struct kept_row *kept = &table->kept[i];
         const field_row *row = kept->row;
         unsigned bits = row->bits * MAX(row->count, 1);
+
         if (kept->bit_offset + bits > part->bits || (row->secret && part->span->redacted))
             continue;
-        *(field_value *)((char *)summary + kept->summary_offset) = (field_value){
+        *value_in(summary, kept) = (field_value){
             .number = is_number(row) && !row->count ? read_number(part, row, kept->bit_offset) : 0,
             .bytes = part->bytes + kept->bit_offset / 8,
             .length = byte_length(kept->bit_offset, bits),
             .seen = true,
         };
     }
+}
+
+static void keep_rows(const window *part, const layout *table, void *summary)
+{
+    unsigned done = 0;
+
+    if (part->span->encoding == ENC_BIG_ENDIAN && part->bits / 8 >= table->plain_size) {
+        keep_plain_rows(part->bytes, table, summary);
+        done = table->plain_count;
+    }
+    if (done < table->kept_count)
+        keep_rows_from(part, table, done, summary);
 }
 
 uint64_t field_element(const field_value *array, unsigned bits, unsigned index)
@@ -212,12 +236,12 @@ unsigned layout_dissect_sized(const layout *table, const field_span *span, proto
 {
     DISSECTOR_ASSERT(summary_size >= table->summary_size);
 
-    unsigned captured = tvb_captured_length(span->tvb);
+    unsigned captured = span->bytes ? span->captured : tvb_captured_length(span->tvb);
     if (span->offset >= captured)
         return 0;
 
     unsigned length = MIN(MIN(span->length, captured - span->offset), table->size);
-    window part = {span, tvb_get_ptr(span->tvb, (int)span->offset, (int)length), length * 8};
+    window part = {span, span_bytes(span, length), length * 8};
 
     if (summary)
         keep_rows(&part, table, summary);

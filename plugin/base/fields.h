@@ -123,6 +123,7 @@ typedef struct {
     const field *fields;
     const struct kept_row *kept;
     unsigned kept_count;
+    unsigned plain_count, plain_size; /* the kept rows start with plain numbers, in so many bytes */
     size_t summary_size;
 } layout;
 
@@ -133,7 +134,18 @@ typedef struct {
     unsigned length;   /* rows that end beyond this, or beyond the capture, are left out */
     unsigned encoding; /* ENC_BIG_ENDIAN or ENC_LITTLE_ENDIAN */
     bool redacted;     /* secret rows have no value */
+    /* All that was captured of `tvb`, if the caller has it at hand. Then only a tree needs `tvb`.
+     */
+    const uint8_t *bytes;
+    unsigned captured;
 } field_span;
+
+/* The first `length` bytes of the span, which must have been captured. */
+static inline const uint8_t *span_bytes(const field_span *span, unsigned length)
+{
+    return span->bytes ? span->bytes + span->offset
+                       : tvb_get_ptr(span->tvb, (int)span->offset, (int)length);
+}
 
 /* Registering a layout again does nothing. */
 void layout_register(int proto, layout *table);

@@ -32,9 +32,9 @@ struct kept_row {
     const field_row *row;
     unsigned bit_offset;
     size_t summary_offset;
-    /* A plain big-endian number is in the 8 bytes before `end`, `shift` bits from their right.
-     * For any other row `end` is UINT_MAX. */
-    unsigned end, shift, length;
+    /* A plain big-endian number has `length` bytes from `start`. It is in the 8 bytes from `word`,
+     * `shift` bits from their right. For any other row `length` is 0. */
+    unsigned start, length, word, shift;
     uint64_t mask;
 };
 

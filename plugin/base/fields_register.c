@@ -63,12 +63,13 @@ static const field *compile_rows(int proto, const char *prefix, const field_row 
 static struct kept_row plan_kept_row(const field_row *row, unsigned bit_offset,
                                      size_t summary_offset)
 {
-    struct kept_row kept = {row, bit_offset, summary_offset, .end = UINT_MAX};
+    struct kept_row kept = {row, bit_offset, .summary_offset = summary_offset};
 
     if (row->format <= FIELD_BOOL && row->format != FIELD_SIGNED && !row->secret && !row->count) {
+        kept.start = bit_offset / 8;
         kept.length = (bit_offset % 8 + row->bits + 7) / 8;
-        kept.end = MAX(bit_offset / 8 + kept.length, 8);
-        kept.shift = (kept.end * 8 - bit_offset - row->bits) % 64;
+        kept.word = MAX(kept.start + kept.length, 8) - 8;
+        kept.shift = (kept.word * 8 + 64 - bit_offset - row->bits) % 64;
         kept.mask = UINT64_MAX >> (64 - row->bits) % 64;
     }
     return kept;
@@ -108,7 +109,7 @@ static void check_destinations(const char *prefix, const field_row *rows, field_
 
 /* Flattened, so that decoding without a tree touches only the rows that it needs. */
 static void list_kept_rows(wmem_array_t *kept, const field_row *rows, unsigned bit_offset,
-                           size_t summary_offset)
+                           size_t summary_offset, bool plain)
 {
     for (const field_row *row = rows; row->format != FIELD_END; row++) {
         if (!row->keep.offset)
@@ -116,8 +117,8 @@ static void list_kept_rows(wmem_array_t *kept, const field_row *rows, unsigned b
         struct kept_row entry =
             plan_kept_row(row, bit_offset + row->offset, summary_offset + row->keep.offset - 1);
         if (is_substructure(row))
-            list_kept_rows(kept, row->rows, entry.bit_offset, entry.summary_offset);
-        else
+            list_kept_rows(kept, row->rows, entry.bit_offset, entry.summary_offset, plain);
+        else if (plain == (entry.length != 0))
             wmem_array_append_one(kept, entry);
     }
 }
@@ -136,9 +137,13 @@ void layout_register(int proto, layout *table)
     table->summary_size = summary.structure_size;
 
     wmem_array_t *kept = wmem_array_new(wmem_epan_scope(), sizeof(struct kept_row));
-    list_kept_rows(kept, table->rows, 0, 0);
+    list_kept_rows(kept, table->rows, 0, 0, true);
+    table->plain_count = wmem_array_get_count(kept);
+    list_kept_rows(kept, table->rows, 0, 0, false);
     table->kept = wmem_array_get_raw(kept);
     table->kept_count = wmem_array_get_count(kept);
+    for (unsigned i = 0; i < table->plain_count; i++)
+        table->plain_size = MAX(table->plain_size, table->kept[i].word + 8);
 }
 
 const field *field_register(int proto, const char *prefix, const field_row *row)

@@ -27,14 +27,14 @@ static const char *name_map_path = "", *expect_path = "";
 typedef struct {
     mad_decoder decoder;
     proto_tree *root;
-    mad_update update;       /* on the first pass */
+    mad_update *update;      /* on the first pass */
     port_record_masks masks; /* for the tree */
 } mad_dissection;
 
 static const rmpp_arrival *take_segment(mad_decoder *decoder, const rmpp_segment *segment)
 {
     if (segment && !PINFO_FD_VISITED(decoder->pinfo))
-        rmpp_note(&((mad_dissection *)decoder)->update, segment);
+        rmpp_note(((mad_dissection *)decoder)->update, segment);
     return rmpp_arrival_of(file_analysis.fabric, decoder->mad.frame);
 }
 
@@ -43,8 +43,8 @@ static void take_record(mad_decoder *decoder, proto_tree *tree)
     mad_dissection *dissection = (mad_dissection *)decoder;
 
     if (!PINFO_FD_VISITED(decoder->pinfo)) {
-        fabric_note_record(&dissection->update, decoder->values);
-        fabric_checks_run(file_analysis.fabric_checks, &dissection->update, file_analysis.findings);
+        fabric_note_record(dissection->update, decoder->values);
+        fabric_checks_run(file_analysis.fabric_checks, dissection->update, file_analysis.findings);
     }
     if (tree)
         mad_tree_add_record(decoder, tree, &dissection->masks);
@@ -68,8 +68,8 @@ static void analyse(mad_dissection *dissection)
     mad_decoder *decoder = &dissection->decoder;
 
     if (!PINFO_FD_VISITED(decoder->pinfo)) {
-        fabric_note(file_analysis.fabric, &decoder->mad, &dissection->update);
-        fabric_checks_run(file_analysis.fabric_checks, &dissection->update, file_analysis.findings);
+        fabric_note(file_analysis.fabric, &decoder->mad, dissection->update);
+        fabric_checks_run(file_analysis.fabric_checks, dissection->update, file_analysis.findings);
     }
     if (decoder->class && decoder->class->finish)
         decoder->class->finish(decoder);
@@ -95,19 +95,28 @@ static bool is_cut_too_short(const mad_summary *mad)
     return mad->cut_short && (!mad->bytes || lacks_route || lacks_answer);
 }
 
-void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
-                 bool redacted)
+G_GNUC_NO_INLINE void mad_dissect(const field_span *span, packet_info *pinfo, proto_tree *tree,
+                                  const mad_origin *origin)
 {
+    const uint8_t *bytes = span_bytes(span, span->length);
+    /* A sweep is nearly all SMPs, and a tvb for each would add a tenth to our cost. */
+    bool needs_tvb = tree || pinfo->cinfo || !is_smp_class(mad_class_in(bytes, span->length));
     attribute_values values;
+    mad_update update;
     mad_dissection dissection = {
-        .decoder = {.tvb = tvb,
+        .decoder = {.tvb = needs_tvb ? tvb_new_subset_length(span->tvb, (int)span->offset,
+                                                             (int)span->length)
+                                     : NULL,
+                    .bytes = bytes,
+                    .captured = span->length,
                     .pinfo = pinfo,
-                    .redacted = redacted,
+                    .redacted = span->redacted,
                     .values = &values,
                     .mad = {.frame = pinfo->num, .time = frame_time(pinfo), .origin = *origin},
                     .take_segment = take_segment,
                     .take_record = take_record},
-        .root = tree};
+        .root = tree,
+        .update = &update};
 
     if (mad_decode(&dissection.decoder, tree))
         analyse(&dissection);
@@ -121,7 +130,8 @@ void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_
 static int dissect_bare_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, void *data _U_)
 {
     col_set_str(pinfo->cinfo, COL_PROTOCOL, "IBMAD");
-    mad_dissect(tvb, pinfo, tree, &(mad_origin){.medium = SEEN_ON_WIRE}, false);
+    mad_dissect(&(field_span){tvb, .length = tvb_captured_length(tvb)}, pinfo, tree,
+                &(mad_origin){.medium = SEEN_ON_WIRE});
     rdma_finish_frame(tvb, pinfo, tree);
     return (int)tvb_captured_length(tvb);
 }

@@ -10,8 +10,9 @@
 void ibmad_register(void);
 void umad_register(void);
 
-/* Dissects the MAD that `tvb` holds, and takes it into the file's analysis. */
-void mad_dissect(tvbuff_t *tvb, packet_info *pinfo, proto_tree *tree, const mad_origin *origin,
-                 bool redacted);
+/* Dissects the MAD in `span`, all of which must have been captured, and takes it into the file's
+ * analysis. */
+void mad_dissect(const field_span *span, packet_info *pinfo, proto_tree *tree,
+                 const mad_origin *origin);
 
 #endif

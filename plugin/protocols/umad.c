@@ -108,11 +108,11 @@ static void decode_record(tvbuff_t *tvb, packet_info *pinfo, proto_tree *parent,
         set_address_columns(pinfo, &origin);
     col_set_str(pinfo->cinfo, COL_INFO, origin.medium == SEEN_SENT ? "umad_send" : "umad_recv");
     if (mad && mad->span.offset <= tvb_captured_length(tvb)) {
-        unsigned captured = MIN(mad->span.length, tvb_captured_length(tvb) - mad->span.offset);
+        field_span span = mad->span;
 
+        span.length = MIN(span.length, tvb_captured_length(tvb) - span.offset);
         origin.length = MAX(mad->header.full_length, mad->span.length);
-        mad_dissect(tvb_new_subset_length(tvb, (int)mad->span.offset, (int)captured), pinfo, parent,
-                    &origin, mad->span.redacted);
+        mad_dissect(&span, pinfo, parent, &origin);
     } else if (!record->incomplete && !record->header.error &&
                !(record->header.flags & RECORD_UNFINISHED)) {
         envelope_mark_malformed(common_fields, pinfo, tree, "The record holds no MAD");

@@ -50,9 +50,11 @@ static void dissect_mad(tvbuff_t *tvb, packet_info *pinfo, proto_tree *root,
     if (packet->carrier != CARRIER_INFINIBAND)
         origin.endpoints =
             hash_address(packet, packet->source) + hash_address(packet, packet->destination);
-    if (!PINFO_FD_VISITED(pinfo) && captured > 1 && packet->bytes[start + 1] == CLASS_CM)
+    if (!PINFO_FD_VISITED(pinfo) && mad_class_in(packet->bytes + start, captured) == CLASS_CM)
         origin.path = flows_enter_path(file_analysis.flows, packet);
-    mad_dissect(tvb_new_subset_length(tvb, (int)start, (int)captured), pinfo, root, &origin, false);
+    mad_dissect(
+        &(field_span){tvb, start, captured, .bytes = packet->bytes, .captured = packet->captured},
+        pinfo, root, &origin);
 }
 
 void wire_analyse_cm(const mad_decoder *decoder, proto_tree *root)

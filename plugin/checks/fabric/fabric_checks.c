@@ -33,7 +33,7 @@ port_checks *port_checks_of(fabric_checks *checks, const fabric_port *port)
 static port_finding *entry_of(const fabric_checks *checks, const fabric_port *port,
                               finding_kind kind)
 {
-    if (!port || port->id >= wmem_array_get_count(checks->ports))
+    if (!checks->on_a_port[kind] || !port || port->id >= wmem_array_get_count(checks->ports))
         return NULL;
 
     port_finding *entry = ((port_checks *)wmem_array_index(checks->ports, port->id))->findings;
@@ -66,6 +66,7 @@ void finding_put_on_port(fabric_checks *checks, finding *found, const fabric_por
         entry = wmem_new(checks->scope, port_finding);
         entry->next = state->findings;
         state->findings = entry;
+        checks->on_a_port[found->kind] = true;
     }
     entry->found = found;
 }

@@ -11,11 +11,12 @@
 struct fabric_checks {
     wmem_allocator_t *scope;
     finding_list *findings;
-    const mad_update *update; /* the MAD that is being checked */
-    wmem_array_t *ports;      /* of port_checks, by the port's id */
-    keymap *silent_nodes;     /* by the node's id, and whether at its LID: its finding */
-    keymap *provisional;      /* by requester and change: the findings that this would withdraw */
-    keymap *rival_masters;    /* by the subnet's id: its `multiple_masters` */
+    const mad_update *update;      /* the MAD that is being checked */
+    wmem_array_t *ports;           /* of port_checks, by the port's id */
+    bool on_a_port[FINDING_KINDS]; /* whether any port has had a finding of the kind */
+    keymap *silent_nodes;          /* by the node's id, and whether at its LID: its finding */
+    keymap *provisional;   /* by requester and change: the findings that this would withdraw */
+    keymap *rival_masters; /* by the subnet's id: its `multiple_masters` */
 };
 
 /* What the checks remember of a port. */

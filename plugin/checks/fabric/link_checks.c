@@ -19,10 +19,13 @@ static const finding_kind link_conditions[] = {FINDING_STUCK, FINDING_DEGRADED, 
 static void check_mtu(fabric_checks *checks, const fabric_port *port, const fabric_port *peer)
 {
     const mad_update *update = checks->update;
-    const char *near = try_val_to_str(port->reading.mtu, ib_mtu_names);
-    const char *far = try_val_to_str(peer->reading.mtu, ib_mtu_names);
     finding *found = finding_on_link(checks, port, FINDING_MTU_MISMATCH);
 
+    if (!found && port->reading.mtu == peer->reading.mtu)
+        return;
+
+    const char *near = try_val_to_str(port->reading.mtu, ib_mtu_names);
+    const char *far = try_val_to_str(peer->reading.mtu, ib_mtu_names);
     if (near == far)
         finding_withdraw(checks, found);
     else if (near && far && !found && port->reading.state == PORT_ACTIVE &&

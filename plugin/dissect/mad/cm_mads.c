@@ -295,8 +295,7 @@ static void decode_ip_header(mad_decoder *decoder, proto_tree *tree, unsigned of
     cm_values *values = &decoder->values->cm;
     field_span span = mad_span(decoder, offset, MAD_SIZE - offset);
 
-    if (!SERVICE_IS_RDMA_CM(values->service_id.number) ||
-        tvb_captured_length(decoder->tvb) < offset + 2)
+    if (!SERVICE_IS_RDMA_CM(values->service_id.number) || decoder->captured < offset + 2)
         return;
 
     unsigned versions = tvb_get_ntohs(decoder->tvb, (int)offset) >> 4;

@@ -10,9 +10,6 @@
 
 #include <epan/expert.h>
 
-#define MAD_SIZE 256U
-#define MAD_HEADER_SIZE 24U
-
 typedef struct mad_decoder mad_decoder;
 
 /* An attribute of one class. A list ends with {0}. */
@@ -38,7 +35,9 @@ typedef struct {
 } mad_class;
 
 struct mad_decoder {
-    tvbuff_t *tvb;
+    tvbuff_t *tvb; /* may be NULL for an SMP that has no tree and no columns */
+    const uint8_t *bytes;
+    unsigned captured;
     packet_info *pinfo;
     proto_tree *tree; /* the protocol's own; NULL when there is none */
     bool redacted;

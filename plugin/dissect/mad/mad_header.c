@@ -60,7 +60,8 @@ static layout directed_header_layout = {"ibmad", .rows = directed_header_rows};
 
 field_span mad_span(const mad_decoder *decoder, unsigned offset, unsigned length)
 {
-    return (field_span){decoder->tvb, offset, length, ENC_BIG_ENDIAN, decoder->redacted};
+    return (field_span){decoder->tvb,      offset,         length,           ENC_BIG_ENDIAN,
+                        decoder->redacted, decoder->bytes, decoder->captured};
 }
 
 void mad_mark_malformed(const mad_decoder *decoder, const char *why)
@@ -76,9 +77,7 @@ void mad_mark_over_limit(const mad_decoder *decoder, const char *what, unsigned 
 
 static unsigned captured_part(const field_span *span)
 {
-    unsigned captured = tvb_captured_length(span->tvb);
-
-    return span->offset < captured ? MIN(span->length, captured - span->offset) : 0;
+    return span->offset < span->captured ? MIN(span->length, span->captured - span->offset) : 0;
 }
 
 void mad_add_bytes(mad_decoder *decoder, const field_span *span)
@@ -113,11 +112,12 @@ proto_tree *mad_add_attribute(mad_decoder *decoder, const field_span *span, prot
 bool mad_decode_redirect(mad_decoder *decoder, const field_span *span)
 {
     mad_summary *mad = &decoder->mad;
-    unsigned length = MIN(captured_part(span), class_port_info_layout.size);
 
-    if (mad->role != ROLE_RESPONSE || is_smp(mad) ||
-        !(mad->header.status.number & STATUS_REDIRECT) || !length)
+    if (!(mad->header.status.number & STATUS_REDIRECT) || mad->role != ROLE_RESPONSE ||
+        is_smp(mad) || !captured_part(span))
         return false;
+
+    unsigned length = MIN(captured_part(span), class_port_info_layout.size);
     layout_dissect(&class_port_info_layout, span,
                    proto_tree_add_subtree(decoder->tree, span->tvb, (int)span->offset, (int)length,
                                           ett_attribute, NULL, "ClassPortInfo"),
@@ -181,33 +181,31 @@ static mad_role role_of(const mad_summary *mad)
 /* Returns false when there is nothing more to be made of the MAD. */
 static bool decode_header(mad_decoder *decoder)
 {
-    tvbuff_t *tvb = decoder->tvb;
     mad_summary *mad = &decoder->mad;
     field_span span = mad_span(decoder, 0, MAD_HEADER_SIZE);
-    unsigned start = tvb_captured_length(tvb) >= 2 ? tvb_get_ntohs(tvb, 0) : 0;
-    const layout *table =
-        (start & 0xff) == CLASS_SMP_DIRECTED ? &directed_header_layout : &header_layout;
+    bool directed = mad_class_in(decoder->bytes, decoder->captured) == CLASS_SMP_DIRECTED;
+    const layout *table = directed ? &directed_header_layout : &header_layout;
 
     if (layout_dissect(table, &span, decoder->tree, &mad->header) < MAD_HEADER_SIZE)
         return false;
     /* Omni-Path's MADs have the same classes, with other layouts. */
-    if (start >> 8 != 1) {
+    if (decoder->bytes[0] != 1) {
         expert_add_info_format(decoder->pinfo, decoder->tree, &ei_unknown_version,
-                               "Unknown MAD base version %u", start >> 8);
+                               "Unknown MAD base version %u", decoder->bytes[0]);
         span = mad_span(decoder, MAD_HEADER_SIZE, MAD_SIZE);
         mad_add_bytes(decoder, &span);
         return false;
     }
 
-    mad->captured = tvb_captured_length(tvb);
-    mad->bytes = tvb_get_ptr(tvb, 0, (int)mad->captured);
+    mad->captured = decoder->captured;
+    mad->bytes = decoder->bytes;
     mad->role = role_of(mad);
     decoder->class = class_find((unsigned)mad->header.mgmt_class.number);
     decoder->attribute = class_attribute(decoder->class, (unsigned)mad->header.attr_id.number);
     if (decoder->attribute) {
         mad->kind = decoder->attribute->kind;
         if (decoder->tree)
-            proto_tree_add_string(decoder->tree, hf_attribute, tvb, 16, 2,
+            proto_tree_add_string(decoder->tree, hf_attribute, decoder->tvb, 16, 2,
                                   decoder->attribute->name);
     }
     return true;
@@ -219,9 +217,10 @@ unsigned mad_full_length(const mad_origin *origin)
     return origin->medium == SEEN_ON_WIRE ? MAD_SIZE : MAX(origin->length, MAD_HEADER_SIZE);
 }
 
-bool mad_decode(mad_decoder *decoder, proto_tree *root)
+/* Every MAD comes this way, so all that it calls directly is inlined. */
+__attribute__((flatten)) bool mad_decode(mad_decoder *decoder, proto_tree *root)
 {
-    unsigned captured = tvb_captured_length(decoder->tvb);
+    unsigned captured = decoder->captured;
 
     decoder->mad.cut_short = captured < mad_full_length(&decoder->mad.origin);
     if (root)
@@ -244,8 +243,7 @@ void mad_mark_if_cut_short(const mad_decoder *decoder)
     if (decoder->mad.cut_short)
         expert_add_info_format(decoder->pinfo, decoder->tree, &ei_cut_short,
                                "Cut short: the capture holds %u of the MAD's %u bytes",
-                               tvb_captured_length(decoder->tvb),
-                               mad_full_length(&decoder->mad.origin));
+                               decoder->captured, mad_full_length(&decoder->mad.origin));
 }
 
 void mad_register(int proto)

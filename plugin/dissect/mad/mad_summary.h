@@ -10,6 +10,9 @@
 #include "counter_summary.h"
 #include "manager_summary.h"
 
+#define MAD_SIZE 256U
+#define MAD_HEADER_SIZE 24U
+
 /* The initial path has 64 bytes, of which the first is not a hop. */
 #define MAX_HOPS 63
 #define SMP_DATA_OFFSET 64U
@@ -195,6 +198,7 @@ typedef struct {
     header_values header;
     mad_role role;
     const uint8_t *path; /* NULL unless a whole directed route was captured */
+    uint64_t route;      /* the route_digest() of all its hops */
     attribute_kind kind;
     const attribute_values *values; /* NULL unless the MAD carries the whole attribute */
     field_value port_select;        /* PerfMgt names the port in a request too */
@@ -233,7 +237,9 @@ static inline bool mad_is_served(const mad_summary *mad)
     return mad->origin.medium == (mad->role == ROLE_REQUEST ? SEEN_RECEIVED : SEEN_SENT);
 }
 
-/* Stands for the first `hops` hops of a directed route; 0 for none. */
+/* Stands for the first `hops` hops of a directed route; 0 for none. No two routes of up to
+ * EXACT_DIGEST_HOPS hops have the same digest. */
+#define EXACT_DIGEST_HOPS 7
 static inline uint64_t route_digest(const mad_summary *mad, uint64_t hops)
 {
     uint64_t digest = 0;
@@ -243,11 +249,20 @@ static inline uint64_t route_digest(const mad_summary *mad, uint64_t hops)
     return digest;
 }
 
+/* The class of a MAD that has not been decoded yet, or 0. */
+static inline unsigned mad_class_in(const uint8_t *bytes, unsigned captured)
+{
+    return captured > 1 ? bytes[1] : 0;
+}
+
+static inline bool is_smp_class(uint64_t mgmt_class)
+{
+    return mgmt_class == CLASS_SMP_LID || mgmt_class == CLASS_SMP_DIRECTED;
+}
+
 static inline bool is_smp(const mad_summary *mad)
 {
-    uint64_t mgmt_class = mad->header.mgmt_class.number;
-
-    return mgmt_class == CLASS_SMP_LID || mgmt_class == CLASS_SMP_DIRECTED;
+    return is_smp_class(mad->header.mgmt_class.number);
 }
 
 #endif

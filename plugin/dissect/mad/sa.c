@@ -136,7 +136,7 @@ static void decode_rmpp(mad_decoder *decoder)
 
 void vendor_decode(mad_decoder *decoder)
 {
-    field_span span = mad_span(decoder, RMPP_HEADER_END, tvb_captured_length(decoder->tvb));
+    field_span span = mad_span(decoder, RMPP_HEADER_END, decoder->captured);
 
     decode_rmpp(decoder);
     mad_add_bytes(decoder, &span);
@@ -166,15 +166,15 @@ static void decode_records(mad_decoder *decoder, field_span span, unsigned count
     unsigned shown =
         mad->kind == ATTRIBUTE_PORT_RECORD ? MAX_SHOWN_PORT_RECORDS : MAX_SHOWN_RECORDS;
     unsigned size = decoder->attribute->table->size;
-    unsigned captured = tvb_captured_length(span.tvb);
 
-    for (unsigned i = 0; i < count && span.offset < captured; i++, span.offset += span.length) {
+    for (unsigned i = 0; i < count && span.offset < span.captured;
+         i++, span.offset += span.length) {
         proto_tree *tree = i < shown ? decoder->tree : NULL;
 
         if (i > 0 && !tree && !learn)
             break;
         tree = mad_add_attribute(decoder, &span, tree);
-        if (span.length < size || captured - span.offset < size)
+        if (span.length < size || span.captured - span.offset < size)
             continue;
         if (is_answer ? mad->kind != ATTRIBUTE_OTHER : is_question(mad))
             decoder->take_record(decoder, tree);
@@ -196,12 +196,12 @@ static void decode_table(mad_decoder *decoder, field_span span, unsigned stride)
     unsigned count = span.length ? span.length / stride : 0;
     proto_item_set_generated(
         proto_tree_add_uint(decoder->tree, hf_records, decoder->tvb, 0, 0, count));
-    if (table)
-        decode_records(decoder,
-                       (field_span){span.tvb, span.offset, stride, span.encoding, span.redacted},
-                       count);
-    else
+    if (table) {
+        span.length = stride;
+        decode_records(decoder, span, count);
+    } else {
         mad_add_bytes(decoder, &span);
+    }
     decoder->remark =
         wmem_strdup_printf(decoder->pinfo->pool, "%u record%s", count, plurality(count, "", "s"));
 }
@@ -276,7 +276,9 @@ static void reassemble(mad_decoder *decoder, const field_span *span, const sa_va
     add_new_data_source(pinfo, whole, "Reassembled RMPP");
     proto_item_set_generated(
         proto_tree_add_uint(decoder->tree, hf_reassembled_length, decoder->tvb, 0, 0, length));
-    decode_payload(decoder, (field_span){whole, 0, length, ENC_BIG_ENDIAN, decoder->redacted},
+    decode_payload(decoder,
+                   (field_span){whole, 0, length, ENC_BIG_ENDIAN, decoder->redacted,
+                                arrival->message->data, length},
                    values);
 }
 

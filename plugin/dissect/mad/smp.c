@@ -75,10 +75,10 @@ static const uint8_t *decode_path(const mad_decoder *decoder, int hf, unsigned o
 {
     unsigned hops = (unsigned)decoder->mad.header.hop_count.number;
 
-    if (tvb_captured_length(decoder->tvb) < offset + hops + 1)
+    if (decoder->captured < offset + hops + 1)
         return NULL;
 
-    const uint8_t *path = tvb_get_ptr(decoder->tvb, (int)offset, (int)hops + 1);
+    const uint8_t *path = decoder->bytes + offset;
     if (decoder->tree)
         proto_tree_add_string(decoder->tree, hf, decoder->tvb, (int)offset, (int)hops + 1,
                               path_text(decoder->pinfo->pool, path, hops));
@@ -92,11 +92,13 @@ static void decode_route(mad_decoder *decoder)
         return;
     }
     decoder->mad.path = decode_path(decoder, hf_path, INITIAL_PATH_OFFSET);
+    decoder->mad.route = route_digest(&decoder->mad, decoder->mad.header.hop_count.number);
     if (decoder->tree && decoder->mad.role == ROLE_RESPONSE)
         decode_path(decoder, hf_return_path, RETURN_PATH_OFFSET);
 }
 
-void smp_decode(mad_decoder *decoder)
+/* A sweep is nearly all SMPs, so all that this calls is inlined. */
+__attribute__((flatten)) void smp_decode(mad_decoder *decoder)
 {
     bool directed = decoder->mad.header.mgmt_class.number == CLASS_SMP_DIRECTED;
     field_span span = mad_span(decoder, 0, SMP_DATA_OFFSET);

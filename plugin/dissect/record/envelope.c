@@ -206,8 +206,9 @@ static bool read_section(const walk *state, unsigned offset, unsigned end,
     section->header =
         (struct record_section){values.tag.number, values.index.number, values.flags.number,
                                 values.length.number, values.full_length.number};
-    section->span = (field_span){state->tvb, offset + size, section->header.length, span.encoding,
-                                 (section->header.flags & RECORD_SECTION_REDACTED) != 0};
+    section->span =
+        (field_span){state->tvb, offset + size, section->header.length, span.encoding,
+                     .redacted = (section->header.flags & RECORD_SECTION_REDACTED) != 0};
     return true;
 }
 

@@ -229,8 +229,8 @@ const char *headers_missing_name(const packet_summary *packet)
 
 static unsigned show_header(layout *table, tvbuff_t *tvb, proto_tree *tree, unsigned offset)
 {
-    layout_dissect(table, (&(field_span){tvb, offset, table->size, ENC_BIG_ENDIAN, false}), tree,
-                   NULL);
+    layout_dissect(table, (&(field_span){tvb, offset, table->size, .encoding = ENC_BIG_ENDIAN}),
+                   tree, NULL);
     return offset + table->size;
 }
 

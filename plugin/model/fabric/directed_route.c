@@ -9,12 +9,11 @@
 /* A cache of walks. A subnet manager goes round all its switches for each block of their tables, so
  * without it every hop would miss the processor's cache. A collision costs only the walk. */
 typedef struct known_route {
-    uint64_t path, revision;
+    uint64_t route, revision;
     const fabric_node *start;
     fabric_node *node;
     fabric_port *from;
     uint16_t entry;
-    uint8_t hops;
 } known_route;
 
 void routes_init(fabric_model *fabric)
@@ -126,18 +125,16 @@ static void walk(mad_update *update, unsigned hops, bool create)
 
 static void walk_or_recall(mad_update *update, unsigned hops, bool create)
 {
-    uint64_t path = 0;
+    uint64_t route = update->mad->route;
 
-    if (!update->node || hops > sizeof path) {
+    if (!update->node || hops > EXACT_DIGEST_HOPS) {
         walk(update, hops, create);
         return;
     }
-    for (unsigned hop = 1; hop <= hops; hop++)
-        path = path << 8 | update->mad->path[hop];
 
     const fabric_node *start = update->node;
-    known_route *known = &update->fabric->known_routes[shortcut_place(path, KNOWN_ROUTE_BITS)];
-    if (known->path == path && known->start == start && known->hops == hops &&
+    known_route *known = &update->fabric->known_routes[shortcut_place(route, KNOWN_ROUTE_BITS)];
+    if (known->route == route && known->start == start &&
         known->revision == update->fabric->revision) {
         update->node = known->node;
         update->from = known->from;
@@ -146,8 +143,8 @@ static void walk_or_recall(mad_update *update, unsigned hops, bool create)
     }
     walk(update, hops, create);
     if (update->node && !update->cut_off)
-        *known = (known_route){path,         update->fabric->revision, start,        update->node,
-                               update->from, (uint16_t)update->entry,  (uint8_t)hops};
+        *known = (known_route){route,        update->fabric->revision, start, update->node,
+                               update->from, (uint16_t)update->entry};
 }
 
 void route_follow(mad_update *update, bool create)

@@ -152,7 +152,8 @@ void fabric_note(fabric_model *fabric, const mad_summary *mad, mad_update *updat
                            .frame = frame,
                            .served = is_about_recorder(mad),
                            .entry = NO_PORT};
-    g_array_set_size(fabric->changes, 0);
+    if (fabric->changes->len)
+        g_array_set_size(fabric->changes, 0);
     fabric->mads += !frame->noted;
     *frame = (mad_frame){.noted = true, .port = NO_PORT, .capture_point = point->id};
     fabric->cut_mads += mad->cut_short;

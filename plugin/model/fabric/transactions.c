@@ -24,9 +24,10 @@ typedef struct {
 
 /* The last answer whose TID chose this slot. */
 typedef struct {
-    uint64_t digest;
+    map_key key;
     moment seen;
-    unsigned copies;
+    unsigned copies, captured;
+    uint8_t bytes[MAD_SIZE];
 } recent_answer;
 
 typedef struct transaction_table {
@@ -104,9 +105,8 @@ static map_key key_of(const mad_summary *mad, const capture_point *point)
         return (map_key){
             {subject, (uint32_t)header->tid.number, origin->process * 1000003 + origin->context}};
     if (header->mgmt_class.number == CLASS_SMP_DIRECTED)
-        return (map_key){
-            {subject | 1U << 24, header->tid.number,
-             route_digest(mad, mad->header.hop_count.number) * 1000003 + header->attr_mod.number}};
+        return (map_key){{subject | 1U << 24, header->tid.number,
+                          mad->route * 1000003 + header->attr_mod.number}};
 
     uint64_t low = MIN(origin->source_lid, origin->destination_lid);
     uint64_t high = MAX(origin->source_lid, origin->destination_lid);
@@ -116,8 +116,7 @@ static map_key key_of(const mad_summary *mad, const capture_point *point)
 
 static uint64_t question_of(const mad_summary *mad)
 {
-    return (route_digest(mad, mad->header.hop_count.number) * 65537 + mad->origin.destination_lid) *
-               1000003 +
+    return (mad->route * 65537 + mad->origin.destination_lid) * 1000003 +
            (mad->header.attr_id.number << 40 | mad->header.attr_mod.number << 8 |
             mad->header.method.number);
 }
@@ -133,27 +132,21 @@ static void mark_repeated(const mad_update *update, uint32_t original)
         fabric->first_repeat = update->now.frame;
 }
 
-/* Stands for the answer's bytes and its ends. */
-static uint64_t digest_of(const mad_summary *mad, const map_key *key)
-{
-    uint64_t digest = key->words[0] ^ key->words[2], word;
-
-    for (unsigned at = 0; at + sizeof word <= mad->captured; at += sizeof word) {
-        memcpy(&word, mad->bytes + at, sizeof word);
-        digest = (digest << 5 | digest >> 59) * 1000003 + word;
-    }
-    return digest;
-}
-
 /* An answer that no request is waiting for, and that has just been seen, is a copy. */
 static void note_answer(const mad_update *update, capture_point *point, const map_key *key)
 {
+    const mad_summary *mad = update->mad;
     recent_answer *last = &update->fabric->transactions->answers[key->words[1] % RECENT_SLOTS];
-    uint64_t digest = digest_of(update->mad, key);
+    unsigned compared = MIN(mad->captured, sizeof last->bytes);
 
-    if (update->matched || !last->seen.frame || digest != last->digest ||
+    if (update->matched || !last->seen.frame || memcmp(&last->key, key, sizeof *key) != 0 ||
+        last->captured != mad->captured || memcmp(last->bytes, mad->bytes, compared) != 0 ||
         llabs(update->now.time - last->seen.time) > COPY_TIME) {
-        *last = (recent_answer){digest, update->now, 1};
+        last->key = *key;
+        last->seen = update->now;
+        last->copies = 1;
+        last->captured = mad->captured;
+        memcpy(last->bytes, mad->bytes, compared);
         return;
     }
     last->copies++;
