@@ -35,6 +35,8 @@ typedef struct {
     /* For a report without a window that takes no filter. It is given what follows the comma after
      * the report's name, or "", each time that the state has been made. */
     void (*take_arguments)(void *state, const char *text);
+    /* For a report whose rows have one detail each: the title of the window's column for them. */
+    const char *detail_column;
 } report_definition;
 
 /* Call it while protocols register, after register_tap(). */

@@ -96,12 +96,18 @@ static stat_tap_table *start_table(window *self, const page_entry *entry, int di
     return table;
 }
 
-/* A row of its own, since the dialog cuts a long cell short. It shares the number of the last. */
+/* Unless details have a column, each takes a row that shares the number of the last. */
 static void add_detail(window *self, stat_tap_table *table, const char *detail)
 {
     static const report_column sentence[] = {{"Detail", false}, {0}};
-    g_autofree char *indented = g_strconcat("    ", detail, NULL);
 
+    if (self->run->definition->detail_column) {
+        stat_tap_get_field_data(table, table->num_elements - 1, table->num_fields - 1)
+            ->value.string_value = cell_text(self, detail, false);
+        return;
+    }
+
+    g_autofree char *indented = g_strconcat("    ", detail, NULL);
     self->row_number--;
     add_row(self, table, sentence, (const char *[]){indented});
 }
@@ -206,23 +212,24 @@ static void on_dialog_fill(stat_tap_table_ui *ui)
                                                  on_read_start, on_frame, on_draw, NULL);
 }
 
-static stat_tap_table_item *describe_columns(const report_column *columns, unsigned count)
+static stat_tap_table_item *describe_columns(const report_definition *definition, unsigned count)
 {
+    const report_column *columns = definition->columns;
     stat_tap_table_item *items =
         wmem_alloc_array(wmem_epan_scope(), stat_tap_table_item, count + 1);
 
     items[0] = (stat_tap_table_item){TABLE_ITEM_UINT, TAP_ALIGN_RIGHT, "#", "%u"};
     for (unsigned i = 0; i < count; i++)
-        items[i + 1] = (stat_tap_table_item){TABLE_ITEM_STRING,
-                                             columns[i].numeric ? TAP_ALIGN_RIGHT : TAP_ALIGN_LEFT,
-                                             columns[i].title, "%s"};
+        items[i + 1] = (stat_tap_table_item){
+            TABLE_ITEM_STRING, columns[i].numeric ? TAP_ALIGN_RIGHT : TAP_ALIGN_LEFT,
+            columns[i].title ? columns[i].title : definition->detail_column, "%s"};
     return items;
 }
 
 void report_register_window(const report_definition *definition)
 {
     static tap_param filter = {PARAM_FILTER, "filter", "Filter", NULL, true};
-    unsigned count = report_column_count(definition->columns);
+    unsigned count = report_column_count(definition->columns) + (definition->detail_column != NULL);
     window *self = wmem_new0(wmem_epan_scope(), window);
 
     self->ui = (stat_tap_table_ui){
@@ -233,7 +240,7 @@ void report_register_window(const report_definition *definition)
         .stat_tap_init_cb = on_dialog_fill,
         .packet_func = on_dialog_packet,
         .nfields = count + 1,
-        .fields = describe_columns(definition->columns, count),
+        .fields = describe_columns(definition, count),
         .nparams = 1,
         .params = &filter,
         .tables = g_array_new(false, false, sizeof(stat_tap_table *)),

@@ -240,4 +240,5 @@ const report_definition ibmad_health_report = {
     ibmad_selection_add,
     .fill = fill,
     .columns = finding_columns,
+    .detail_column = "Cause and advice",
 };
