@@ -24,7 +24,6 @@ APPLY_BUTTON = (WIDTH - 50, REPORT_HEIGHT - 57)
 WINDOWS = [
     ("edited-faulty", "ibmad,links", "Links"),
     ("edited-faulty", "ibmad,nodes", "Nodes"),
-    ("edited-faulty", "ibmad,health", "Fabric Health"),
     ("edited-faulty", "ibmad,srt", "MAD Response Times"),
     ("standin-mlx5", "uverbs,devices", "Devices"),
     ("rxe-rping", "uverbs,calls", "Calls"),
@@ -120,6 +119,14 @@ def test_the_verdict_window_has_a_row_for_each_finding(desktop):
         cells = (found["severity"], found["kind"], found["frame"], found["where"][0]["name"])
         pattern = ".*".join(re.escape(str(cell)) for cell in (*cells, found["text"]))
         assert sum(bool(re.search(pattern, row)) for row in rows) == 1, found
+
+
+def test_the_health_window_has_a_row_for_each_finding(desktop):
+    lines = report(sample("edited-faulty"), "ibmad,health").split("\n\n")[1].splitlines()[1:]
+    with desktop.wireshark("-r", sample("edited-faulty"), "-z", "ibmad,health"):
+        rows = report_rows(desktop, "Fabric Health", lines[-1].split()[-1]).splitlines()
+    for finding, cause in zip(lines[::2], lines[1::2], strict=True):
+        assert any(words(finding) | words(cause) <= words(row) for row in rows), finding
 
 
 def test_two_clicks_lead_to_the_guilty_frame(desktop):

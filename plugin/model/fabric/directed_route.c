@@ -6,8 +6,9 @@
 
 #define KNOWN_ROUTE_BITS SHORTCUT_BITS(12)
 
-/* A cache of walks. A subnet manager goes round all its switches for each block of their tables, so
- * without it every hop would miss the processor's cache. A collision costs only the walk. */
+/* A cache of walks to switches. A subnet manager goes round all its switches for each block of
+ * their tables, so without it every hop would miss the processor's cache. A collision costs only a
+ * hop. */
 typedef struct known_route {
     uint64_t route, revision;
     const fabric_node *start;
@@ -112,39 +113,29 @@ static bool take_hop(mad_update *update, unsigned hop, bool create)
     return true;
 }
 
-static void walk(mad_update *update, unsigned hops, bool create)
+/* Follows the first `hops` hops, whose digest is `route`, from the longest start that is known. */
+static void walk(mad_update *update, unsigned hops, uint64_t route, bool create)
 {
-    for (unsigned hop = 1; hop <= hops; hop++) {
-        if (!update->node || !take_hop(update, hop, create)) {
-            update->node = NULL;
-            update->from = NULL;
-            return;
-        }
-    }
-}
-
-static void walk_or_recall(mad_update *update, unsigned hops, bool create)
-{
-    uint64_t route = update->mad->route;
-
-    if (!update->node || hops > EXACT_DIGEST_HOPS) {
-        walk(update, hops, create);
-        return;
-    }
-
     const fabric_node *start = update->node;
     known_route *known = &update->fabric->known_routes[shortcut_place(route, KNOWN_ROUTE_BITS)];
-    if (known->route == route && known->start == start &&
+    bool is_exact = hops <= EXACT_DIGEST_HOPS;
+
+    if (is_exact && start && known->route == route && known->start == start &&
         known->revision == update->fabric->revision) {
         update->node = known->node;
         update->from = known->from;
         update->entry = known->entry;
         return;
     }
-    walk(update, hops, create);
-    if (update->node && !update->cut_off)
+    if (hops > 1)
+        walk(update, hops - 1, route_digest(update->mad, hops - 1), create);
+    if (!update->node || !take_hop(update, hops, create)) {
+        update->node = NULL;
+        update->from = NULL;
+    } else if (is_exact && update->node && update->node->type == NODE_SWITCH && !update->cut_off) {
         *known = (known_route){route,        update->fabric->revision, start, update->node,
                                update->from, (uint16_t)update->entry};
+    }
 }
 
 void route_follow(mad_update *update, bool create)
@@ -179,7 +170,7 @@ void route_follow(mad_update *update, bool create)
 
     unsigned hops = (unsigned)mad->header.hop_count.number;
     if (hops) {
-        walk_or_recall(update, hops, create);
+        walk(update, hops, mad->route, create);
         update->lid = 0;
     }
 }

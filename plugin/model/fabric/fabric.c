@@ -182,7 +182,8 @@ static void point_at(fabric_model *fabric, fabric_port *port, fabric_port *peer,
 
     if (old && old != peer && old->peer == port && old->node->identified)
         old->peer = NULL;
-    fabric->revision += old != peer;
+    /* A route that was followed to its end did not leave by a port with no peer. */
+    fabric->revision += old && old != peer;
     port->peer = peer;
     port->linked = now;
 }

@@ -60,7 +60,7 @@ struct fabric_port {
     struct pkey_table *pkeys;
 };
 
-/* Every MAD walks a route, so the members that a walk reads come first and share a cache line. */
+/* Every MAD walks a route, so the members that every MAD touches come first, close together. */
 struct fabric_node {
     fabric_port **ports; /* by rising number */
     uint16_t ports_used;
@@ -68,17 +68,18 @@ struct fabric_node {
     bool identified;     /* its GUID is known */
     unsigned unanswered; /* requests since `answered_in` */
     bool silent;         /* it has stopped answering by its directed route at some time */
+    bool lid_silent;     /* it has stopped answering SMPs that are sent to its LID */
     const char *name;    /* from the name map or the description; NULL when neither is known */
     uint32_t answered_in;
-    uint32_t id; /* its index in fabric_model.nodes */
-    int64_t first_asked;
+    uint32_t id;          /* its index in fabric_model.nodes */
     fabric_node *same_as; /* the node that this one turned out to be */
+    struct forwarding_table *forwarding;
+    moment answered_direct; /* its last answer by a directed route */
+    int64_t first_asked;
     uint64_t guid;
     uint8_t port_count;
     uint16_t partition_cap; /* the size of its ports' P_Key tables */
     bool name_repeats;      /* another node has had its description */
-    bool lid_silent;        /* it has stopped answering SMPs that are sent to its LID */
-    moment answered_direct; /* its last answer by a directed route */
     uint32_t vendor_id;
     uint16_t device_id;
     const char *firmware, *psid; /* NULL until read; the PSID names the board */
@@ -86,8 +87,7 @@ struct fabric_node {
     uint32_t link_traps,
         link_trap_in;        /* how often it has said that a link changed state, and when last */
     const char *description; /* NULL until read */
-    struct forwarding_table *forwarding;
-    const char *label; /* the name, or failing that the GUID, route or LID */
+    const char *label;       /* the name, or failing that the GUID, route or LID */
 };
 
 typedef struct fabric_model {
