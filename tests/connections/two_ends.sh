@@ -3,8 +3,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 set -eu
 lab=/run/project/tests/labs
-# shellcheck source=../labs/guest/waits.sh
-. "$lab/guest/waits.sh"
+# shellcheck source=../labs/guest/timing.sh
+. "$lab/guest/timing.sh"
 
 record() { # NAME ARGUMENTS...: of rdmadump
     name=$1
@@ -13,7 +13,11 @@ record() { # NAME ARGUMENTS...: of rdmadump
 }
 
 for scenario in $(two-ends --list); do
-    record "$scenario" --data-path -- two-ends "$scenario"
+    set -- record "$scenario" --data-path -- two-ends "$scenario"
+    case $scenario in
+    send | write | reconnect | command | unused_*) without_retries "$@" ;;
+    *) "$@" ;;
+    esac
 done
 for scenario in wrong_qpn no_qp_access no_reads other_pd_rkey deregistered_rkey beyond_remote; do
     record "plain_$scenario" -- two-ends "$scenario"
@@ -41,8 +45,8 @@ two_hosts() { # NAME PORT MTU: the client's; the server has 1024
     pingpong "$1" node2 rxeA -p "$2" -m "$3" 127.0.0.1
     wait $!
 }
-two_hosts same_mtu 18601 1024
-two_hosts other_mtu 18602 512
+without_retries two_hosts same_mtu 18601 1024
+without_retries two_hosts other_mtu 18602 512
 
 # With the packets, which stand in for --data-path.
 for scenario in swapped_rkey wrong_qpn no_receive; do

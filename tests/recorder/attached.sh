@@ -5,8 +5,8 @@
 set -eu
 programs=/run/build/tests/recorder
 lab=/run/project/tests/labs
-# shellcheck source=../labs/guest/waits.sh
-. "$lab/guest/waits.sh"
+# shellcheck source=../labs/guest/timing.sh
+. "$lab/guest/timing.sh"
 results=$PWD
 cd "$TMPDIR"
 trap 'cp ./*.pcap ./*.err ./*.out "$results"; chmod a+r "$results"/*' EXIT
