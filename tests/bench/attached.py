@@ -55,7 +55,7 @@ rdmadump -w /dev/null -- "$caller" verbs-library 1 2>&1 >/dev/null |
 
 def measure() -> list[Row]:
     """Rows of measure, against, target and result."""
-    environment = os.environ | {"GUEST_TIMEOUT": "1500"}
+    environment = os.environ | {"GUEST_TIMEOUT": "1500", "GUEST_CPUS": "2"}
     done = run(TESTS / "labs/guest/run", "-", input=GUEST_SCRIPT, env=environment, timeout=1600)
     assert done.returncode == 0, done.stderr
     results: dict[str, list[float]] = {}

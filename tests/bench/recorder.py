@@ -109,7 +109,7 @@ def in_guest() -> list[Row]:
         TESTS / "labs/guest/run",
         "-",
         input=GUEST_SCRIPT,
-        env=os.environ | {"GUEST_TIMEOUT": "900"},
+        env=os.environ | {"GUEST_TIMEOUT": "900", "GUEST_CPUS": "2"},
         timeout=1000,
     )
     assert done.returncode == 0, done.stderr
