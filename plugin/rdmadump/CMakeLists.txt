@@ -47,6 +47,19 @@ function(rdmadump_source name)
   set(source_list "${source_list}SOURCE(${name})\n" PARENT_SCOPE)
 endfunction()
 
+# A program that rdmadump starts, so that only it needs the libraries that it is then linked with.
+function(rdmadump_program name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  if(RDMASHARK_SANITIZE)
+    # Not ASan, which cannot start behind a preloaded library.
+    target_compile_options(${name} PRIVATE ${SANITIZERS} -fno-sanitize=address)
+    target_link_options(${name} PRIVATE ${SANITIZERS} -fno-sanitize=address)
+  endif()
+  add_dependencies(rdmadump ${name})
+  install(TARGETS ${name} RUNTIME DESTINATION ${library_folder} COMPONENT rdmadump)
+endfunction()
+
 # Each source's folder has a fragment that looks for its optional libraries and calls that.
 find_package(PkgConfig)
 file(GLOB fragments CONFIGURE_DEPENDS */*.cmake)
