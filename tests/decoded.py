@@ -20,7 +20,7 @@ FIELD = re.compile(
 # Up to the first </proto>. Going from tag to tag is three times as fast as `.*?`.
 OUR_PROTOCOL = re.compile(rf'<proto name="(?:{OURS})"[^<]*(?:<(?!/proto>)[^<]*)*</proto>')
 # The picture of a flag's bits, and each version's mark on a label that it cuts after this length.
-DECORATION = re.compile(r"^[.01 ]+ = | \[(…|truncated)\]")
+DECORATION = re.compile(r"^[.01 ]+ = |^ ?\[…\] | \[(…|truncated)\]")
 LABEL_LENGTH = 160
 
 

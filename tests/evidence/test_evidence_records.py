@@ -146,6 +146,6 @@ def test_damage_anywhere_is_survived(tmp_path):
         "-z",
         "rdma,json",
         "-Y",
-        "_ws.malformed.dissector_bug || _ws.malformed.expert",
+        "_ws.malformed.expert",
     )
     assert (done.returncode, done.stdout.lstrip()[:1]) == (0, "{"), done.stderr

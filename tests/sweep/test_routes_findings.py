@@ -18,7 +18,7 @@ from labs.fabric import mads, topology
 from labs.fabric.mads import DIRECTED, Mad
 from labs.fabric.routes_shown import Shown, path_rows, shown, table
 from labs.fabric.routing import dumped_tables, load_tables, ring, route
-from labs.fabric.simulator import Simulator
+from labs.fabric.simulator import Simulator, simulated_speeds
 from labs.fabric.sweeps import Edit, edited_sweep, sweep
 from labs.fabric.topology import Fabric
 from records import Kind, Record, Tag, read_records, write_pcap
@@ -29,6 +29,8 @@ SWITCH_INFO, SL_TO_VL, LINEAR_TABLE, NO_ROUTE = 0x12, 0x17, 0x19, 255
 # Hosts have LIDs 1 to 12, four on each leaf. A leaf's ports 5 and 6 lead to the spines, and its
 # port 7 is empty. A spine's port n leads to leaf n.
 PATHS = {"leaf01": (1,), "spine01": (1, 5), "spine02": (1, 6), "leaf02": (1, 5, 2)}
+# Between switches, which run as fast as the simulator can.
+TRUNK = simulated_speeds()[-1]
 Entries = dict[tuple[str, int], int]
 
 
@@ -101,7 +103,8 @@ def test_a_healthy_tree_is_judged_and_summed_up(healthy, judge):
     assert (routes.judged, routes.kinds) == (True, [])
     assert routes.text.startswith("132 routes between 12 adapter ports over 5 switches: 132 arrive")
     assert "adaptive routing" in routes.text
-    assert table(routes.text, "Leaves") == [["3", "leaf01", "4", "800", "2", "400", "2.00:1", "4"]]
+    up = {"HDR": ["400", "2.00:1"], "NDR": ["800", "1.00:1"]}[TRUNK]
+    assert table(routes.text, "Leaves") == [["3", "leaf01", "4", "800", "2", *up, "4"]]
     assert table(routes.text, "Switches crossed") == [["1", "36"], ["3", "96"]]
 
 
@@ -367,11 +370,11 @@ def test_a_path_has_the_speed_errors_and_waiting_of_each_hop(tmp_path):
     there, back = path_rows(text)
     assert [hop[4:7] for hop in there] == [
         ["4x HDR", "0", "0"],
-        ["4x HDR", "42", "900"],
-        ["4x HDR", "0", "0"],
+        [f"4x {TRUNK}", "42", "900"],
+        [f"4x {TRUNK}", "0", "0"],
         ["4x EDR", "0", "0"],
     ]
-    assert back[2][:7] == ["spine01", "1", "leaf01", "2", "4x HDR", "42", "0"]
+    assert back[2][:7] == ["spine01", "1", "leaf01", "2", f"4x {TRUNK}", "42", "0"]
     assert "leaf01 port 2: SymbolErrorCounter 40, PortRcvErrors 2." in text
     guid = fabric.nodes["node01 mlx5_0"].guid
     for start in (f"{guid:#x}", f"{guid + 1:#x}", "1"):

@@ -27,7 +27,9 @@ RCV_DETAILS, DISCARD_DETAILS, FEC_COUNTERS = 0x15, 0x16, 0x1F
 MELLANOX, GENERAL_INFO = 0x0A, 0x17
 UMAD_STATUS = -60
 MADE_BY_MELLANOX = [
-    Edit(DIRECTED, mads.NODE_INFO, 64 + at, n) for at, n in ((38, 0x02), (39, 0xC9))
+    Edit(DIRECTED, mads.NODE_INFO, 64 + 38, 0x02),
+    Edit(DIRECTED, mads.NODE_INFO, 64 + 39, 0xC9),
+    Edit(DIRECTED, mads.PORT_INFO, 64 + 21, 0x10),  # has a vendor class
 ]
 HOSTS, SWITCHES, LINKS = 36, 5, 36 + 3 * 2
 
@@ -204,7 +206,7 @@ def test_a_subnet_manager_is_asked_for_its_state_and_not_for_firmware(tmp_path):
         assert "SMINFO_MASTER" in simulator.run("sminfo")
     assert asked(capture)[DIRECTED, mads.SM_INFO] == 1
     firmware = {mad.destination for mad in requests(capture) if mad.mgmt_class == MELLANOX}
-    assert firmware == {2, 3}  # the other hosts: the switches of ibsim advertise no vendor class
+    assert firmware == {node.lid for node in simulator.fabric.nodes.values()} - {1}
 
 
 def test_it_works_with_no_subnet_manager(tmp_path):

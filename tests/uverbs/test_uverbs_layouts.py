@@ -356,6 +356,8 @@ def compare(case, call, record, data, order):
         right |= {*named, *(m for m in members if is_whole_array(m, offset, shown))}
         around = [m for m in members if m.offset <= offset < m.offset + m.size]
         newer = all(HIDDEN.match(m.path) for m in around) and around
+        if shown.name == "uverbs.data" and around and re.match(case.unread, around[0].path):
+            continue  # a tail that we do not decode shows as bytes
         if not (
             here or newer or right.intersection(around) or shown.name.startswith("uverbs.link.")
         ):
