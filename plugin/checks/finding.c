@@ -22,8 +22,29 @@ struct finding_list {
     keymap *by_frame;       /* of finding_link */
     uint32_t last_frame;    /* the highest in `by_frame` */
     wmem_map_t *tallies;    /* kind and key: finding */
-    wmem_map_t *places;     /* finding and place: present */
+    wmem_map_t *places;     /* of place_key, for the places beyond each finding's first few */
 };
+
+/* Most findings have one or two places, which are searched in turn. */
+#define SEARCHED_PLACES 8U
+
+typedef struct {
+    const finding *found;
+    finding_place place;
+    unsigned hash;
+} place_key;
+
+static unsigned hash_place_key(const void *key)
+{
+    return ((const place_key *)key)->hash;
+}
+
+static gboolean place_keys_equal(const void *left, const void *right)
+{
+    const place_key *a = left, *b = right;
+
+    return a->hash == b->hash && a->found == b->found && finding_places_equal(&a->place, &b->place);
+}
 
 finding_list *finding_list_new(wmem_allocator_t *scope)
 {
@@ -31,7 +52,7 @@ finding_list *finding_list_new(wmem_allocator_t *scope)
 
     *list = (finding_list){scope, wmem_array_new(scope, sizeof(finding *)), keymap_new(scope),
                            .tallies = wmem_map_new(scope, wmem_str_hash, g_str_equal),
-                           .places = wmem_map_new(scope, wmem_str_hash, g_str_equal)};
+                           .places = wmem_map_new(scope, hash_place_key, place_keys_equal)};
     return list;
 }
 
@@ -221,13 +242,20 @@ void finding_recurs(finding *found, uint32_t frame)
 void finding_add_place(finding *found, const finding_place *place)
 {
     finding_list *list = found->list;
-    char *text = (char *)finding_place_text(NULL, place);
-    g_autofree char *key = g_strdup_printf("%p %s", (void *)found, text);
+    const finding_place *places = wmem_array_get_raw(found->places);
+    unsigned count = wmem_array_get_count(found->places);
 
-    wmem_free(NULL, text);
-    if (wmem_map_contains(list->places, key))
-        return;
-    wmem_map_insert(list->places, wmem_strdup(list->scope, key), found);
+    for (unsigned i = 0; i < MIN(count, SEARCHED_PLACES); i++) {
+        if (finding_places_equal(&places[i], place))
+            return;
+    }
+    if (count >= SEARCHED_PLACES) {
+        place_key key = {found, *place, finding_place_hash(place) ^ g_direct_hash(found)};
+
+        if (wmem_map_contains(list->places, &key))
+            return;
+        wmem_map_insert(list->places, wmem_memdup(list->scope, &key, sizeof key), found);
+    }
     wmem_array_append(found->places, place, 1);
 }
 

@@ -118,5 +118,7 @@ void finding_absorb(finding *cause, finding *effect);
 
 /* 'leaf01 port 7 (GUID 0x0002c90300a1b2c0, LID 4)', or 'node1 app[4021] QP 0x61'. */
 const char *finding_place_text(wmem_allocator_t *scope, const finding_place *place);
+unsigned finding_place_hash(const finding_place *place);
+bool finding_places_equal(const finding_place *a, const finding_place *b);
 
 #endif

@@ -1,10 +1,11 @@
-/* Words a finding's place.
+/* Words a finding's place, and tells places apart.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "finding.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static G_GNUC_PRINTF(2, 3) void add_word(wmem_strbuf_t *text, const char *format, ...)
 {
@@ -46,4 +47,44 @@ const char *finding_place_text(wmem_allocator_t *scope, const finding_place *pla
     if (place->caller)
         add_word(text, "at %s", place->caller);
     return wmem_strbuf_finalize(text);
+}
+
+/* A place's members as two lists, so that comparing and hashing cannot come to differ. */
+typedef struct {
+    uint64_t numbers[6];
+    const char *texts[6];
+} place_members;
+
+static uint64_t or_none(known_number number)
+{
+    return number.known ? number.value : UINT64_MAX;
+}
+
+static place_members members_of(const finding_place *place)
+{
+    return (place_members){
+        {place->guid, place->lid, place->pid, or_none(place->port), or_none(place->rank),
+         or_none(place->qpn)},
+        {place->name, place->host, place->device, place->program, place->address, place->caller}};
+}
+
+unsigned finding_place_hash(const finding_place *place)
+{
+    place_members members = members_of(place);
+    unsigned hash = wmem_strong_hash((const uint8_t *)members.numbers, sizeof members.numbers);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(members.texts); i++)
+        hash = hash * 31 + (members.texts[i] ? wmem_str_hash(members.texts[i]) : 0);
+    return hash;
+}
+
+bool finding_places_equal(const finding_place *a, const finding_place *b)
+{
+    place_members left = members_of(a), right = members_of(b);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(left.texts); i++) {
+        if (g_strcmp0(left.texts[i], right.texts[i]) != 0)
+            return false;
+    }
+    return memcmp(left.numbers, right.numbers, sizeof left.numbers) == 0;
 }
