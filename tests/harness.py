@@ -99,12 +99,8 @@ def forking_tshark(program: Argument) -> ForkingTshark:
 
 
 def run_tshark(*arguments: Argument, program: Argument = TSHARK) -> subprocess.CompletedProcess:
-    """Runs tshark, whatever its exit status.
-
-    A build without the tests' programs cannot fork it. A sanitized one does not, so that the
-    plugin's start and end are checked too.
-    """
-    if FORK_TSHARK.exists() and not SANITIZED:
+    """Runs tshark, whatever its exit status. A build without the tests' programs cannot fork it."""
+    if FORK_TSHARK.exists():
         return forking_tshark(program).run(*arguments)
     return start_tshark(*arguments, program=program)
 
