@@ -187,6 +187,25 @@ def measure_huge(radix: int = LARGE, size: int = HUGE) -> list[tuple[str, str, s
     ]
 
 
+def count_instructions(sweep: Sweep) -> list[tuple[str, str, str, str]]:
+    """Unlike CPU time, these do not vary with the machine's other work. They leave out the wait
+    for memory, which grows with the fabric."""
+    empty = write_pcap(FOLDER / "empty.pcap", [], mads.ERF)
+    stock, ours, verdict = (
+        instructions(program, sweep.capture, options) - instructions(program, empty, options)
+        for program, options in ((STOCK, NO_TREE), (TSHARK, NO_TREE), (TSHARK, VERDICT))
+    )
+    return [
+        (
+            f"Instructions for a sweep of {sweep.frames:,} MADs, {name}",
+            "stock tshark, no tree",
+            f"at most {target} times",
+            f"{count / stock:.3f}",
+        )
+        for name, count, target in (("no tree", ours, 1.2), ("the verdict", verdict, 1.5))
+    ]
+
+
 def measure() -> list[tuple[str, str, str, str]]:
     """Rows of measure, against, target and result."""
     copy_stock()
@@ -205,6 +224,7 @@ def measure() -> list[tuple[str, str, str, str]]:
     size = f"{large.frames:,} MADs"
     return [
         ("Instructions for each TCP frame", "stock tshark", "at most 1.02 times", f"{tcp:.3f}"),
+        *count_instructions(small),
         (
             f"CPU for a sweep of {size}, no tree",
             "stock tshark",
