@@ -14,7 +14,7 @@ from calls import MLX5, RXE
 from harness import report
 from records import Kind, Section, Tag
 
-PORT_ACTIVE, GID_CHANGE, ADDR_ERROR = 9, 18, 1
+PORT_ACTIVE, PORT_ERR, GID_CHANGE, ADDR_ERROR = 9, 10, 18, 1
 INLINE, BATCH, OWN = 8, 8, 16
 
 
@@ -77,6 +77,34 @@ def test_a_port_that_has_come_up_is_not_blamed(script, came_up, kind):
         script.port_event(PORT_ACTIVE)
     script.connect(ENETUNREACH, gid_index=1)
     assert script.only_finding()["kind"] == kind
+
+
+def ahead_of_the_call_before(script: Recording) -> None:
+    """Moves the last record up, as the recorder does with an event. It keeps its time."""
+    script.records.insert(-1, script.records.pop())
+
+
+@pytest.mark.parametrize(
+    ("state", "event", "kind"),
+    [(v.ACTIVE, PORT_ERR, "port_down"), (v.DOWN, PORT_ACTIVE, "no_route")],
+)
+def test_an_event_outdates_a_query_that_was_written_after_it(script, state, event, kind):
+    script.read_port(state)
+    script.query_port(v.ETHERNET, state=state)
+    script.port_event(event)
+    ahead_of_the_call_before(script)
+    script.connect(ENETUNREACH, gid_index=1)
+    assert script.only_finding()["kind"] == kind
+
+
+def test_a_gid_change_outdates_a_query_that_was_written_after_it(script):
+    script.read_port()
+    script.query_gid(1, "::ffff:192.0.2.1")
+    script.port_event(GID_CHANGE)
+    ahead_of_the_call_before(script)
+    script.connect(ENODATA, gid_index=1)
+    finding = script.only_finding()
+    assert (finding["frames"][:2], finding["values"]["gid"]) == ([2, 3], "::ffff:192.0.2.1")
 
 
 @pytest.mark.parametrize(("second", "kind"), [(v.DOWN, "port_down"), (v.ACTIVE, "unresolved")])

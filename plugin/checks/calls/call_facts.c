@@ -39,9 +39,19 @@ static const verbs_port *queried_port(const call_review *review, uint64_t port_n
     return hosts_port(review->known->hosts, review->frame->context->device, port_num);
 }
 
-static void take_later(verbs_fact *known, verbs_fact other)
+/* The recorder writes an event ahead of calls that it has not collected yet, so the frames' times
+ * decide. A frame of 0 is before any other, and the one that is being read has no time yet. */
+static bool is_later(const call_review *review, uint32_t frame, uint32_t other)
 {
-    if (other.in > known->in)
+    int64_t time = frame_log_time(review->known->frames, frame);
+    int64_t other_time = frame_log_time(review->known->frames, other);
+
+    return time && other_time && time != other_time ? time > other_time : frame > other;
+}
+
+static void take_later(const call_review *review, verbs_fact *known, verbs_fact other)
+{
+    if (is_later(review, other.in, known->in))
         *known = other;
 }
 
@@ -58,7 +68,7 @@ static const port_event *latest_events(const port_state *port, unsigned *count)
     return all ? wmem_array_index(port->events, all - *count) : NULL;
 }
 
-static verbs_fact recorded_state(const port_state *port)
+static verbs_fact recorded_state(const call_review *review, const port_state *port)
 {
     verbs_fact state = {0};
     unsigned count;
@@ -68,9 +78,9 @@ static verbs_fact recorded_state(const port_state *port)
         state = verbs_fact_from(&port->latest->facts.caps.state, port->latest->in);
     for (unsigned i = 0; i < count; i++) {
         if (events[i].type == EVENT_PORT_ERR)
-            take_later(&state, (verbs_fact){PORT_DOWN, events[i].in});
+            take_later(review, &state, (verbs_fact){PORT_DOWN, events[i].in});
         if (events[i].type == EVENT_PORT_ACTIVE)
-            take_later(&state, (verbs_fact){PORT_ACTIVE, events[i].in});
+            take_later(review, &state, (verbs_fact){PORT_ACTIVE, events[i].in});
     }
     return state;
 }
@@ -82,16 +92,16 @@ verbs_port port_of_call(const call_review *review, uint64_t port_num)
     verbs_port port = queried ? *queried : (verbs_port){0};
 
     if (recorded)
-        take_later(&port.state, recorded_state(recorded));
+        take_later(review, &port.state, recorded_state(review, recorded));
     if (recorded && recorded->latest) {
         const verbs_port_caps *caps = &recorded->latest->facts.caps;
         uint32_t in = recorded->latest->in;
 
-        take_later(&port.link_layer, verbs_fact_from(&caps->link_layer, in));
-        take_later(&port.flags, verbs_fact_from(&caps->flags, in));
-        take_later(&port.gid_tbl_len, verbs_fact_from(&caps->gid_tbl_len, in));
+        take_later(review, &port.link_layer, verbs_fact_from(&caps->link_layer, in));
+        take_later(review, &port.flags, verbs_fact_from(&caps->flags, in));
+        take_later(review, &port.gid_tbl_len, verbs_fact_from(&caps->gid_tbl_len, in));
         if (!VALUE_IS(caps->state, PORT_DOWN))
-            take_later(&port.active_mtu, verbs_fact_from(&caps->active_mtu, in));
+            take_later(review, &port.active_mtu, verbs_fact_from(&caps->active_mtu, in));
     }
     return port;
 }
@@ -104,7 +114,7 @@ wmem_array_t *gid_changes_since(const call_review *review, uint64_t port_num, ui
     const port_event *events = latest_events(recorded_port(review, port_num), &count);
 
     for (unsigned i = 0; i < count; i++) {
-        if (events[i].type == EVENT_GID_CHANGE && events[i].in > since)
+        if (events[i].type == EVENT_GID_CHANGE && is_later(review, events[i].in, since))
             wmem_array_append(frames, &events[i].in, 1);
     }
     /* The recorder hears each event that the program does. */
@@ -113,21 +123,22 @@ wmem_array_t *gid_changes_since(const call_review *review, uint64_t port_num, ui
     count = wmem_array_get_count(queried->gid_changes);
     for (unsigned i = count - MIN(count, EVENTS_TO_LOOK_AT); i < count; i++) {
         const uint32_t *in = wmem_array_index(queried->gid_changes, i);
-        if (*in > since)
+        if (is_later(review, *in, since))
             wmem_array_append(frames, in, 1);
     }
     return frames;
 }
 
-static uint32_t gids_changed_in(const verbs_port *queried, const port_state *recorded)
+static uint32_t gids_changed_in(const call_review *review, const verbs_port *queried,
+                                const port_state *recorded)
 {
     uint32_t in = queried ? queried->gids_changed_in : 0;
     unsigned count;
     const port_event *events = latest_events(recorded, &count);
 
     for (unsigned i = 0; i < count; i++) {
-        if (events[i].type == EVENT_GID_CHANGE)
-            in = MAX(in, events[i].in);
+        if (events[i].type == EVENT_GID_CHANGE && is_later(review, events[i].in, in))
+            in = events[i].in;
     }
     return in;
 }
@@ -141,16 +152,16 @@ verbs_gid_slot gid_of_call(const call_review *review, uint64_t port_num, uint64_
     const gid_facts *entry = reading ? port_gid(&reading->facts, (uint32_t)index) : NULL;
     verbs_gid_slot slot = last ? *last : (verbs_gid_slot){0};
 
-    if (entry && reading->in > slot.held_in) {
+    if (entry && is_later(review, reading->in, slot.held_in)) {
         slot.held_in = reading->in;
         slot.type = (uint32_t)entry->type.number;
         memcpy(slot.gid, entry->gid, sizeof slot.gid);
     }
-    if (reading && reading->in > slot.in && (entry || reading->facts.gids_whole)) {
+    if (reading && is_later(review, reading->in, slot.in) && (entry || reading->facts.gids_whole)) {
         slot.in = reading->in;
         slot.empty = !entry;
     }
-    if (slot.in < gids_changed_in(queried, recorded))
+    if (is_later(review, gids_changed_in(review, queried, recorded), slot.in))
         slot.in = 0;
     return slot;
 }
@@ -167,7 +178,8 @@ uint32_t all_ports_down_in(const call_review *review)
         if (!wmem_array_get_count(adapter->ports))
             return 0;
         for (unsigned j = 0; j < wmem_array_get_count(adapter->ports); j++) {
-            verbs_fact state = recorded_state(*(port_state **)wmem_array_index(adapter->ports, j));
+            verbs_fact state =
+                recorded_state(review, *(port_state **)wmem_array_index(adapter->ports, j));
 
             if (!state.in || state.value >= PORT_ACTIVE || ++seen > PORTS_TO_LOOK_AT)
                 return 0;
