@@ -197,13 +197,14 @@ static unsigned class_of(uint32_t index)
     return (index >= ring_classes[1].first) + (index >= ring_classes[2].first);
 }
 
-bool drain(struct ring *ring, const struct options *options, bool everything)
+bool drain(const struct recording *recording, bool everything)
 {
     static uint32_t open_slots[RING_SLOTS];
     static uint64_t empty_at; /* the clock when the ring was last found empty */
+    struct ring *ring = recording->ring;
     size_t open_count = 0;
 
-    pass = (struct pass){ring, options, clock_ns(CLOCK_MONOTONIC),
+    pass = (struct pass){ring, recording->options, clock_ns(CLOCK_MONOTONIC),
                          .horizon = everything ? UINT64_MAX : atomic_load(&ring->clock)};
 
     /* Most of a job is data path. While the ring stays empty, do not even walk it. */
@@ -220,6 +221,9 @@ bool drain(struct ring *ring, const struct options *options, bool everything)
     }
     if (!everything && !open_count && !pass.ready_count)
         empty_at = pass.horizon;
+
+    /* Only now, so that a port's event goes ahead of every call that it may have made fail. */
+    sources_poll(recording);
 
     qsort(ready, pass.ready_count, sizeof *ready, compare_places);
     for (size_t i = 0; i < pass.ready_count && ready[i].place < pass.horizon; i++) {

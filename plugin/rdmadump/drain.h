@@ -5,8 +5,7 @@
 #ifndef RDMADUMP_DRAIN_H
 #define RDMADUMP_DRAIN_H
 
-#include "options.h"
-#include "ring.h"
+#include "source.h"
 
 /* A call is written as unfinished once it has been seen to last this long. */
 #define HANG_NS NS_PER_S
@@ -16,8 +15,8 @@
 #define BUSY_POLL_NS (10 * NS_PER_MS)
 #define IDLE_POLL_NS (100 * NS_PER_MS)
 
-/* One pass. With `everything`, calls that are still being made are written as unfinished however
- * young they are. True if any record was waiting. */
-bool drain(struct ring *ring, const struct options *options, bool everything);
+/* One pass, which polls the other sources too. With `everything`, calls that are still being made
+ * are written as unfinished however young they are. True if any call was waiting. */
+bool drain(const struct recording *recording, bool everything);
 
 #endif

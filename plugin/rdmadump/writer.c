@@ -111,9 +111,8 @@ static void drain_and_sleep(const struct recording *recording, uint64_t longest)
 {
     static uint32_t doorbell;
     struct ring *ring = recording->ring;
+    bool busy = drain(recording, false);
 
-    sources_poll(recording);
-    bool busy = drain(ring, recording->options, false);
     futex_wait(&ring->doorbell, doorbell,
                clock_ns(CLOCK_MONOTONIC) + (busy ? BUSY_POLL_NS : longest));
     doorbell = atomic_load(&ring->doorbell);
@@ -143,7 +142,7 @@ static void stay_behind(const struct recording *recording)
 {
     sigset_t stop;
 
-    drain(recording->ring, recording->options, false);
+    drain(recording, false);
     if (launcher_lives(recording)) {
         summary_print(recording, true);
         recording->ring->writer_stays = true;
@@ -180,7 +179,7 @@ void writer_run(const struct recording *recording, int gate)
         stay_behind(recording);
 
     recording->ring->closed = true;
-    drain(recording->ring, recording->options, true);
+    drain(recording, true);
     sources_stop(recording);
     output_flush();
     /* A program of ours that could not begin has said why, and leaves no empty capture. */

@@ -88,6 +88,14 @@ def test_a_mistake_is_the_verdict_s_first_finding(recorded_alone, name, kind):
 
 
 @pytest.mark.xdist_group("recorded_alone")
+@pytest.mark.parametrize("name", ["port_down", "gid_moved"])
+def test_a_port_s_events_stand_ahead_of_the_call_that_they_made_fail(recorded_alone, name):
+    capture = recorded_alone / f"{name}.pcap"
+    (failed,) = frames(capture, "uverbs.why")
+    assert max(frames(capture, "rdmahost.event.type")) < failed
+
+
+@pytest.mark.xdist_group("recorded_alone")
 def test_a_leak_is_traced_to_its_line(recorded_alone):
     (regions, *_) = json_report(recorded_alone / "leak.pcap", "uverbs,json")["leaks"]
     assert (regions["count"], regions["bytes"]) == (100, 400 * 1024)
