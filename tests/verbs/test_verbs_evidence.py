@@ -28,8 +28,8 @@ class Recording(v.Script):
         entry = v.facts(Tag.GID, 1, gid="::ffff:192.0.2.1", type=v.ROCE_V2)
         return self.add(Kind.PORT_STATE, v.facts(Tag.FACTS, **port), entry, **header)
 
-    def port_event(self, event: int) -> int:
-        return self.add(Kind.PORT_EVENT, v.facts(Tag.FACTS, type=event, port=1))
+    def port_event(self, event: int, port: int = 1, **header: int) -> int:
+        return self.add(Kind.PORT_EVENT, v.facts(Tag.FACTS, type=event, port=port), **header)
 
     def connect(self, error: int, **address: int) -> int:
         self.create_qp(2)
@@ -77,6 +77,35 @@ def test_a_port_that_has_come_up_is_not_blamed(script, came_up, kind):
         script.port_event(PORT_ACTIVE)
     script.connect(ENETUNREACH, gid_index=1)
     assert script.only_finding()["kind"] == kind
+
+
+@pytest.mark.parametrize(
+    ("error", "port", "milliseconds", "kind"),
+    [
+        (ENETUNREACH, 1, -1, "port_down"),
+        (ENETUNREACH, 1, 900, "port_down"),
+        (ENODATA, 1, 5, "port_down"),
+        (ENETUNREACH, 1, 1100, "no_route"),
+        (ENETUNREACH, 2, 5, "no_route"),
+        (EINVAL, 1, 5, "failed_call"),
+    ],
+)
+def test_a_port_that_is_reported_down_after_the_call(script, error, port, milliseconds, kind):
+    script.read_port()
+    failed = script.connect(error, gid_index=1)
+    fell = script.port_event(PORT_ERR, port, start=script.records[-1].start + milliseconds * 10**6)
+    (finding,) = (f for f in script.verdict()["findings"] if failed in f["frames"])
+    assert (finding["kind"], fell in finding["frames"]) == (kind, kind == "port_down")
+    assert ("probably" in finding["text"]) == (kind == "port_down")
+
+
+def test_calls_before_and_after_the_report_have_one_cause(script):
+    script.read_port()
+    script.connect(ENETUNREACH, gid_index=1)
+    script.port_event(PORT_ERR)
+    script.modify_qp(2, v.RTR, v.TO_RTR, error=ENETUNREACH, gid_index=1)
+    (finding,) = script.verdict()["findings"]
+    assert (finding["kind"], finding["count"]) == ("port_down", 2)
 
 
 def ahead_of_the_call_before(script: Recording) -> None:

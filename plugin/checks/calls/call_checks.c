@@ -3,7 +3,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "explain.h"
-#include "model/hosts/host_states.h"
 
 #include <string.h>
 

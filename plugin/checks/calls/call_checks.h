@@ -6,6 +6,7 @@
 #define RDMASHARK_CALL_CHECKS_H
 
 #include "checks/analysis.h"
+#include "model/hosts/host_states.h"
 #include "model/objects/objects.h"
 
 /* One thing that explains a call, which the tree shows as `uverbs.why`. */
@@ -13,6 +14,8 @@ typedef struct call_cause {
     finding *found; /* NULL when the text says what the capture lacks */
     const char *text;
     const char *key; /* equal for two calls that make the same mistake */
+    /* The port, if its going down would have made the call fail in the same way; or NULL. */
+    const port_state *unless_down;
     struct call_cause *next;
 } call_cause;
 

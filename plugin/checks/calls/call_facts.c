@@ -4,7 +4,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 #include "explain.h"
-#include "model/hosts/host_states.h"
 
 #include <string.h>
 
@@ -28,7 +27,7 @@ known_limits limits_of(const call_review *review)
     return (known_limits){caps, device->caps_in ? device->caps_in : read ? adapter->in : 0};
 }
 
-static const port_state *recorded_port(const call_review *review, uint64_t port_num)
+const port_state *recorded_port(const call_review *review, uint64_t port_num)
 {
     return port_state_of(review->known->host_states, host_name(review), device_name(review),
                          (uint32_t)port_num);

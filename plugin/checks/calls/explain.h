@@ -41,6 +41,8 @@ typedef struct {
 } known_limits;
 
 known_limits limits_of(const call_review *review);
+/* As rdmadump read it; NULL if it did not. */
+const port_state *recorded_port(const call_review *review, uint64_t port_num);
 /* Only `state`, `link_layer`, `flags`, `active_mtu` and `gid_tbl_len` are set. */
 verbs_port port_of_call(const call_review *review, uint64_t port_num);
 /* `in` is 0 when nothing shows the slot, or the table has changed since. */

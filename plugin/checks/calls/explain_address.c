@@ -155,20 +155,18 @@ static void explain_route(call_review *review, const verbs_port *port, const ver
 
 /* An interface that is down has no routes, and one that was taken down has no GIDs either.
  * InfiniBand takes an address whatever the port's state. */
-static bool explain_port_down(call_review *review, const verbs_port *port, bool gid_may_be_gone)
+static bool fits_port_down(int32_t error, const verbs_port *port, bool gid_may_be_gone)
 {
-    int32_t error = review->call->error;
+    return is_roce(port) &&
+           (error == ENETUNREACH || error == EHOSTUNREACH || error == ETIMEDOUT || gid_may_be_gone);
+}
 
-    if (!is_roce(port) || !port->state.in || port->state.value >= PORT_ACTIVE)
-        return false;
-    if (error != ENETUNREACH && error != EHOSTUNREACH && error != ETIMEDOUT && !gid_may_be_gone)
-        return false;
-
-    return explain(
-        review, FINDING_PORT_DOWN, port->state.in,
-        "Port " NUMBER("port") " of %s is " WORD("state") ", so no address on it resolves.",
-        review->call->address.port_num.number, device_name(review),
-        verbs_name_in(review->scratch, port->state.value, verbs_port_state_names));
+static void explain_port_down(call_review *review, const verbs_port *port)
+{
+    explain(review, FINDING_PORT_DOWN, port->state.in,
+            "Port " NUMBER("port") " of %s is " WORD("state") ", so no address on it resolves.",
+            review->call->address.port_num.number, device_name(review),
+            verbs_name_in(review->scratch, port->state.value, verbs_port_state_names));
 }
 
 static void explain_grh(call_review *review, const verbs_port *port)
@@ -180,9 +178,12 @@ static void explain_grh(call_review *review, const verbs_port *port)
     /* Older kernels answer EINVAL; a GID of another network namespace gives ENODEV. */
     bool no_gid =
         call->error == ENODATA || (seen_empty && (call->error == EINVAL || call->error == ENODEV));
+    bool may_be_down = fits_port_down(call->error, port, no_gid);
 
-    if (explain_port_down(review, port, no_gid))
+    if (may_be_down && port->state.in && port->state.value < PORT_ACTIVE) {
+        explain_port_down(review, port);
         return;
+    }
     if (call->error == EINVAL && port->gid_tbl_len.in && index >= port->gid_tbl_len.value)
         explain(review, FINDING_EMPTY_GID, port->gid_tbl_len.in,
                 "sgid_index is " NUMBER("sgid_index") ", and the port's table has " VALUE(
@@ -192,6 +193,8 @@ static void explain_grh(call_review *review, const verbs_port *port)
         explain_empty_gid(review, &source);
     else if (call->address.has_dgid && !is_multicast(call->address.dgid))
         explain_route(review, port, source.in && !source.empty ? &source : NULL);
+    for (call_cause *cause = review->causes; may_be_down && cause; cause = cause->next)
+        cause->unless_down = recorded_port(review, call->address.port_num.number);
 }
 
 /* _ib_modify_qp() takes an alternate path only on InfiniBand. */

@@ -10,20 +10,71 @@
 #define OBJECTS_OF_A_LEAK 100
 #define TIMES_REGISTERED_AGAIN 100
 #define SLOW_CALLS_TAKE SECONDS(5)
+/* A call can fail before the driver has said that its port is down, or rdmadump has heard it. */
+#define EVENT_LAG SECONDS(1)
+/* The events of a port that goes down: one for each GID that it loses, and its own. */
+#define EVENTS_OF_A_FALL 64
 
-static void tally_cause(verdict *result, const checked_call *call, const call_cause *cause)
+/* The frame that shows the port going down at most EVENT_LAG after the call, or 0. */
+static uint32_t fell_just_after(const frame_log *frames, const port_state *port, uint32_t call)
+{
+    const port_event *events = wmem_array_get_raw(port->events);
+    unsigned count = wmem_array_get_count(port->events), first = 0;
+
+    for (unsigned end = count; first < end;) {
+        unsigned middle = (first + end) / 2;
+
+        if (events[middle].in < call)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (unsigned i = first; i < MIN(count, first + EVENTS_OF_A_FALL); i++) {
+        if (events[i].type == EVENT_PORT_ERR &&
+            frame_log_time(frames, events[i].in) - frame_log_time(frames, call) <= EVENT_LAG)
+            return events[i].in;
+    }
+    return 0;
+}
+
+/* An address did not resolve, and its port was reported down straight afterwards. Returns the
+ * finding that takes the place of the first pass's, or NULL. */
+static finding *blame_late_fall(const analysis *known, finding_list *drafts,
+                                const call_cause *cause)
+{
+    const port_state *port = cause->unless_down;
+    uint32_t fell_in = port ? fell_just_after(known->frames, port, cause->found->frame) : 0;
+
+    if (!fell_in)
+        return NULL;
+
+    finding *found = finding_copy(drafts, cause->found);
+    found->kind = FINDING_PORT_DOWN;
+    found->advice = finding_kinds[FINDING_PORT_DOWN].advice;
+    found->text = "";
+    finding_append(found, "Port " VALUE("port", "%u") " of %s", port->number, port->adapter->name);
+    finding_append(found, " went down within a second of the call, which is probably why its "
+                          "address did not resolve.");
+    finding_add_frame(found, fell_in);
+    return found;
+}
+
+static void tally_cause(const analysis *known, verdict *result, finding_list *drafts,
+                        const checked_call *call, const call_cause *cause)
 {
     if (!cause || !cause->found || cause->found->withdrawn)
         return;
 
     const verbs_frame *frame = call->frame;
     const char *caller = frame->caller ? frame->caller : "";
+    const finding *fall = blame_late_fall(known, drafts, cause);
+    const finding *shown = fall ? fall : cause->found;
     /* Whatever fails on a port that is down, the port is the one cause. */
-    g_autofree char *key = cause->found->kind == FINDING_PORT_DOWN
-                               ? g_strdup(cause->key)
+    g_autofree char *key = shown->kind == FINDING_PORT_DOWN
+                               ? g_strdup("")
                                : g_strdup_printf("%s %d %d %s %s", frame->verb, frame->error,
-                                                 cause->found->severity, caller, cause->key);
-    finding *found = finding_tally(result->findings, cause->found, key);
+                                                 shown->severity, caller, cause->key);
+    finding *found = finding_tally(result->findings, shown, key);
 
     finding_add_frame(found, call->got_past_in);
     /* The call never returned. */
@@ -100,12 +151,11 @@ static void check_buffer(verdict *result, finding_list *drafts, const registered
 }
 
 /* Without every call, an object that seems to be left may have been destroyed. */
-static void check_sites(const analysis *known, verdict *result)
+static void check_sites(const analysis *known, verdict *result, finding_list *drafts)
 {
     const object_model *objects = known->objects;
     const call_site *const *sites = wmem_array_get_raw(objects->sites);
     const registered_buffer *const *buffers = wmem_array_get_raw(objects->buffers);
-    finding_list *drafts = finding_list_new(result->scope);
 
     for (unsigned i = 0; i < wmem_array_get_count(objects->sites); i++) {
         if (!objects->filtered && sites[i]->first_in > sites[i]->process->host->gap_in)
@@ -133,10 +183,11 @@ void judge_calls(const analysis *known, verdict *result)
                            "reads them itself.",
                            objects->devx_qps, plurality(objects->devx_qps, "QP", "QPs"));
 
+    finding_list *drafts = finding_list_new(result->scope);
     for (unsigned i = 0; i < wmem_array_get_count(known->call_checks->calls); i++) {
         for (const call_cause *cause = calls[i]->causes; cause; cause = cause->next)
-            tally_cause(result, calls[i], cause);
-        tally_cause(result, calls[i], calls[i]->unexplained);
+            tally_cause(known, result, drafts, calls[i], cause);
+        tally_cause(known, result, drafts, calls[i], calls[i]->unexplained);
     }
-    check_sites(known, result);
+    check_sites(known, result, drafts);
 }
