@@ -28,11 +28,17 @@ struct finding_list {
 /* Most findings have one or two places, which are searched in turn. */
 #define SEARCHED_PLACES 8U
 
+/* One of a finding's places. An array moves as it grows, so a key that is kept has the index. */
 typedef struct {
-    const finding *found;
-    finding_place place;
-    unsigned hash;
+    wmem_array_t *places;
+    const finding_place *sought; /* NULL in a key that is kept */
+    unsigned index, hash;
 } place_key;
+
+static const finding_place *place_of(const place_key *key)
+{
+    return key->sought ? key->sought : wmem_array_index(key->places, key->index);
+}
 
 static unsigned hash_place_key(const void *key)
 {
@@ -43,7 +49,8 @@ static gboolean place_keys_equal(const void *left, const void *right)
 {
     const place_key *a = left, *b = right;
 
-    return a->hash == b->hash && a->found == b->found && finding_places_equal(&a->place, &b->place);
+    return a->hash == b->hash && a->places == b->places &&
+           finding_places_equal(place_of(a), place_of(b));
 }
 
 finding_list *finding_list_new(wmem_allocator_t *scope)
@@ -250,11 +257,15 @@ void finding_add_place(finding *found, const finding_place *place)
             return;
     }
     if (count >= SEARCHED_PLACES) {
-        place_key key = {found, *place, finding_place_hash(place) ^ g_direct_hash(found)};
+        place_key key = {found->places, place, count,
+                         finding_place_hash(place) ^ g_direct_hash(found->places)};
 
         if (wmem_map_contains(list->places, &key))
             return;
-        wmem_map_insert(list->places, wmem_memdup(list->scope, &key, sizeof key), found);
+
+        place_key *kept = wmem_memdup(list->scope, &key, sizeof key);
+        wmem_map_insert(list->places, kept, found);
+        kept->sought = NULL;
     }
     wmem_array_append(found->places, place, 1);
 }

@@ -120,6 +120,12 @@ void finding_add_end(finding *found, finding_end end)
                                            .port = {end.port, end.port != NO_PORT}});
 }
 
+/* A setting or a firmware that many ports share is one cause. */
+static bool is_shared_cause(finding_kind kind)
+{
+    return kind == FINDING_LIMITED || kind == FINDING_SPEED_NOT_ADVERTISED;
+}
+
 void verdict_take_standing(const analysis *known, verdict *result, finding_topic topic)
 {
     for (unsigned i = 0; i < finding_list_count(known->findings); i++) {
@@ -129,7 +135,9 @@ void verdict_take_standing(const analysis *known, verdict *result, finding_topic
             !finding_stands(found))
             continue;
 
-        finding *copy = finding_copy(result->findings, found);
+        finding *copy = is_shared_cause(found->kind)
+                            ? finding_tally(result->findings, found, found->text)
+                            : finding_copy(result->findings, found);
         finding_add_end(copy, subject_of(found)->ends[0]);
         finding_add_end(copy, finding_far_end(found));
     }

@@ -76,7 +76,7 @@ char *fabric_finding_text(wmem_allocator_t *scope, const finding *found, end_nam
 /* For judges: adds the latest name, the GUID, the LID and the port. An end with no node is none. */
 void finding_add_end(finding *found, finding_end end);
 /* For judges: copies the first pass's findings of this topic that still stand, with their places.
- */
+ * Those that one setting causes on many ports become one. */
 void verdict_take_standing(const analysis *known, verdict *result, finding_topic topic);
 
 #endif

@@ -68,28 +68,6 @@ static void join_changes(const link_judge *judge, unsigned first, unsigned end)
     }
 }
 
-/* A setting or a firmware that many ports share is one cause. */
-static void gather_settings(const link_judge *judge, unsigned first, unsigned end)
-{
-    g_autoptr(GHashTable) leaders = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (unsigned i = first; i < end; i++) {
-        finding *found = finding_list_at(judge->result->findings, i);
-
-        if (found->withdrawn ||
-            (found->kind != FINDING_LIMITED && found->kind != FINDING_SPEED_NOT_ADVERTISED))
-            continue;
-
-        finding *leader = g_hash_table_lookup(leaders, found->text);
-        if (leader) {
-            leader->count++;
-            finding_absorb(leader, found);
-        } else {
-            g_hash_table_insert(leaders, (void *)found->text, found);
-        }
-    }
-}
-
 /* Each link counts at one end: the one that was read, or else the one seen first. */
 static bool counts_link(const fabric_port *port, const fabric_port *peer)
 {
@@ -173,7 +151,6 @@ void judge_links(const analysis *known, verdict *result)
     judge_slow_adapters(&judge);
     judge_firmware(&judge);
     join_changes(&judge, first, end);
-    gather_settings(&judge, first, end);
     add_coverage(&judge);
     note_copies(&judge);
 }

@@ -9,12 +9,24 @@
 
 #include <inttypes.h>
 
-static fabric_node *add_node(fabric_model *fabric, const char *label)
+static void set_name(const fabric_model *fabric, fabric_node *node, const char *name)
+{
+    node_naming naming = {node, name};
+
+    wmem_array_append_one(fabric->namings, naming);
+    node->naming = wmem_array_get_count(fabric->namings);
+    node->name = name;
+    if (name)
+        node->label = name;
+}
+
+static fabric_node *add_node(fabric_model *fabric, const char *label, const char *name)
 {
     fabric_node *node = wmem_new0(fabric->graph_scope, fabric_node);
 
     node->id = fabric_node_count(fabric);
     node->label = label;
+    set_name(fabric, node, name);
     wmem_array_append(fabric->nodes, (const void *)&node, 1);
     return node;
 }
@@ -26,18 +38,17 @@ fabric_node *node_new_unidentified(fabric_model *fabric, char *label)
         return NULL;
     }
     fabric->unidentified++;
-    return add_node(fabric, label);
+    return add_node(fabric, label, NULL);
 }
 
 fabric_node *node_new(fabric_model *fabric, uint64_t guid)
 {
     const char *name = keymap_get(fabric->names, KEY(guid));
-    fabric_node *node =
-        add_node(fabric, name ? name : wmem_strdup_printf(fabric->scope, "0x%016" PRIx64, guid));
+    fabric_node *node = add_node(
+        fabric, name ? NULL : wmem_strdup_printf(fabric->scope, "0x%016" PRIx64, guid), name);
 
     node->guid = guid;
     node->identified = true;
-    node->name = name;
     return node;
 }
 
@@ -45,7 +56,7 @@ static void set_description(const fabric_model *fabric, fabric_node *node, const
 {
     node->description = description;
     if (description[0] && !(node->identified && keymap_get(fabric->names, KEY(node->guid))))
-        node->label = node->name = description;
+        set_name(fabric, node, description);
     if (!node->identified || node->name != description)
         return;
 

@@ -69,7 +69,7 @@ struct fabric_node {
     unsigned unanswered; /* requests since `answered_in` */
     bool silent;         /* it has stopped answering by its directed route at some time */
     bool lid_silent;     /* it has stopped answering SMPs that are sent to its LID */
-    const char *name;    /* from the name map or the description; NULL when neither is known */
+    uint32_t naming;     /* its latest in fabric_model.namings, counted from 1 */
     uint32_t answered_in;
     uint32_t id;          /* its index in fabric_model.nodes */
     fabric_node *same_as; /* the node that this one turned out to be */
@@ -87,13 +87,21 @@ struct fabric_node {
     uint32_t link_traps,
         link_trap_in;        /* how often it has said that a link changed state, and when last */
     const char *description; /* NULL until read */
+    const char *name;        /* from the name map or the description; NULL when neither is known */
     const char *label;       /* the name, or failing that the GUID, route or LID */
 };
+
+/* A node, and the name that it had for a time. */
+typedef struct {
+    fabric_node *node;
+    const char *name;
+} node_naming;
 
 typedef struct fabric_model {
     wmem_allocator_t *scope;       /* of everything in the model but nodes and ports */
     wmem_allocator_t *graph_scope; /* keeps those close together, for the sake of walks */
     wmem_array_t *nodes;           /* of fabric_node *, in order of appearance */
+    wmem_array_t *namings;         /* of node_naming */
     wmem_array_t *capture_points;  /* of capture_point * */
     keymap *by_guid, *by_port_guid;
     wmem_map_t *by_description;          /* the first node that had each */

@@ -14,6 +14,7 @@ fabric_model *fabric_new(wmem_allocator_t *scope, keymap *names)
         .scope = scope,
         .graph_scope = wmem_allocator_new(WMEM_ALLOCATOR_BLOCK_FAST),
         .nodes = wmem_array_new(scope, sizeof(void *)),
+        .namings = wmem_array_new(scope, sizeof(node_naming)),
         .capture_points = wmem_array_new(scope, sizeof(void *)),
         .by_guid = keymap_new(scope),
         .by_port_guid = keymap_new(scope),
@@ -128,17 +129,12 @@ static void note_subject(mad_update *update, transaction *request)
 
 static void note_in_subnet(mad_update *update, transaction *request)
 {
-    mad_frame *frame = update->frame;
-
     /* The administrator answers for other nodes, so naming its own would mislead. */
     if (update->mad->header.mgmt_class.number != CLASS_SA)
         note_subject(update, request);
     learn_subjects(update);
-    if (update->node) {
-        frame->node = update->node;
-        frame->name = update->node->name;
-        frame->identified = update->node->identified;
-    }
+    if (update->node)
+        update->frame->naming = update->node->naming;
 }
 
 void fabric_note(fabric_model *fabric, const mad_summary *mad, mad_update *update)

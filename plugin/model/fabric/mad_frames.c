@@ -9,7 +9,7 @@
 
 #define PAGE_FRAMES 64U
 
-G_STATIC_ASSERT(sizeof(mad_frame) <= 56);
+G_STATIC_ASSERT(sizeof(mad_frame) <= 32);
 
 typedef struct frame_pages {
     mad_frame **pages;
@@ -46,9 +46,15 @@ const mad_frame *mad_frame_of(const fabric_model *fabric, uint32_t frame)
     return page < all->count && all->pages[page] ? &all->pages[page][frame % PAGE_FRAMES] : &none;
 }
 
-const char *frame_node_name(const mad_frame *frame)
+node_naming frame_subject(const fabric_model *fabric, const mad_frame *frame)
 {
-    return frame->name || !frame->identified ? frame->name : frame->node->name;
+    return frame->naming ? *(node_naming *)wmem_array_index(fabric->namings, frame->naming - 1)
+                         : (node_naming){0};
+}
+
+int64_t frame_delay(const frame_log *log, const packet_info *pinfo, const mad_frame *response)
+{
+    return frame_time(pinfo) - frame_log_time(log, response->partner);
 }
 
 uint32_t frame_response(const fabric_model *fabric, const mad_frame *request)

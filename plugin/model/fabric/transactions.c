@@ -218,7 +218,6 @@ static transaction *note_outcome(mad_update *update, capture_point *point, map_k
     update->matched = true;
     update->frame->capture_point = point->id;
     update->frame->partner = request->last_frame;
-    update->frame->delay = update->mad->time - request->last_time;
     if (answered) {
         mad_frame_add(update->fabric, request->first_frame)->partner = update->mad->frame;
         point->unanswered -= request->method != METHOD_TRAP;

@@ -84,7 +84,7 @@ static void index_frames(selector *choice)
     for (unsigned i = 0; i < wmem_array_get_count(frames); i++) {
         const mad_frame *frame =
             mad_frame_of(file_analysis.fabric, *(uint32_t *)wmem_array_index(frames, i));
-        fabric_node *node = node_resolve(frame->node);
+        fabric_node *node = node_resolve(frame_subject(file_analysis.fabric, frame).node);
 
         if (!node)
             continue;

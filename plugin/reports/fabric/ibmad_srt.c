@@ -74,12 +74,13 @@ static void packet(void *data, const packet_info *pinfo, const void *tapped)
         row_of(state, mad)->retries++;
     } else if (mad->role == ROLE_RESPONSE && frame->partner) {
         srt_row *row = row_of(state, mad);
+        int64_t delay = frame_delay(file_analysis.frames, pinfo, frame);
 
         row->answers++;
         row->errors += mad->status != 0;
-        row->least = MIN(row->least, frame->delay);
-        row->most = MAX(row->most, frame->delay);
-        row->total += (double)frame->delay;
+        row->least = MIN(row->least, delay);
+        row->most = MAX(row->most, delay);
+        row->total += (double)delay;
     }
 }
 

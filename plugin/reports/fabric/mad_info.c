@@ -4,12 +4,15 @@
  */
 #include "mad_tree.h"
 
+#include "checks/analysis.h"
+
 static void append_subject(const mad_decoder *decoder, const mad_frame *frame)
 {
     column_info *columns = decoder->pinfo->cinfo;
+    const char *name = frame_subject(file_analysis.fabric, frame).name;
 
-    if (frame->name)
-        col_append_fstr(columns, COL_INFO, " %s", frame->name);
+    if (name)
+        col_append_fstr(columns, COL_INFO, " %s", name);
     else if (decoder->mad.path)
         col_append_fstr(columns, COL_INFO, " path %s", smp_route_text(decoder));
     if (frame->port != NO_PORT)

@@ -58,7 +58,9 @@ static void add_response(const mad_decoder *decoder, const mad_frame *frame)
     const header_values *header = &decoder->mad.header;
 
     if (decoder->tree && frame->partner && !frame->repeated) {
-        nstime_t delay = {(time_t)(frame->delay / SECONDS(1)), (int)(frame->delay % SECONDS(1))};
+        int64_t wait = frame_delay(file_analysis.frames, decoder->pinfo, frame);
+        nstime_t delay = {(time_t)(wait / SECONDS(1)), (int)(wait % SECONDS(1))};
+
         add_number(decoder, hf_response_to, frame->partner);
         generated(proto_tree_add_time(decoder->tree, hf_time, decoder->tvb, 0, 0, &delay));
     }
@@ -107,13 +109,25 @@ void mad_tree_add_record(const mad_decoder *decoder, proto_tree *tree, port_reco
                  link_status_of(&reading, governed ? &last->masks : own_capabilities(&reading)));
 }
 
+/* The node that the frame is about, if its GUID was known then; or NULL. */
+static const fabric_node *identified_subject(const mad_frame *frame)
+{
+    const fabric_node *node = frame_subject(file_analysis.fabric, frame).node;
+
+    return node && node->identified ? node : NULL;
+}
+
 static void add_subject(const mad_decoder *decoder, const mad_frame *frame)
 {
-    const char *name = frame_node_name(frame);
+    const fabric_node *node = identified_subject(frame);
+    const char *name = frame_subject(file_analysis.fabric, frame).name;
 
-    if (frame->identified)
-        generated(proto_tree_add_uint64(decoder->tree, hf_node_guid, decoder->tvb, 0, 0,
-                                        frame->node->guid));
+    /* A later frame may have told it. */
+    if (!name && node)
+        name = node->name;
+    if (node)
+        generated(
+            proto_tree_add_uint64(decoder->tree, hf_node_guid, decoder->tvb, 0, 0, node->guid));
     if (name)
         generated(proto_tree_add_string(decoder->tree, hf_node_name, decoder->tvb, 0, 0, name));
     if (frame->port != NO_PORT)
@@ -177,13 +191,14 @@ void mad_tree_add(const mad_decoder *decoder, const mad_frame *frame)
 
 static epan_bool has_node(CONVERSATION_FILTER_PARAMETERS)
 {
-    return mad_frame_of(file_analysis.fabric, pinfo->num)->identified;
+    return identified_subject(mad_frame_of(file_analysis.fabric, pinfo->num)) != NULL;
 }
 
 static char *node_filter(CONVERSATION_FILTER_PARAMETERS)
 {
-    return g_strdup_printf("ibmad.node.guid == 0x%016" PRIx64,
-                           mad_frame_of(file_analysis.fabric, pinfo->num)->node->guid);
+    return g_strdup_printf(
+        "ibmad.node.guid == 0x%016" PRIx64,
+        identified_subject(mad_frame_of(file_analysis.fabric, pinfo->num))->guid);
 }
 
 static epan_bool has_transaction(CONVERSATION_FILTER_PARAMETERS)
