@@ -184,8 +184,7 @@ static finding *add_to_list(finding_list *list, const finding *contents)
     return found;
 }
 
-finding *finding_raise(finding_list *list, finding_kind kind, uint32_t frame, const char *format,
-                       ...)
+static finding *raise_unworded(finding_list *list, finding_kind kind, uint32_t frame)
 {
     const kind_row *row = &finding_kinds[kind];
     finding *found = add_to_list(list, &(finding){.kind = kind,
@@ -194,13 +193,36 @@ finding *finding_raise(finding_list *list, finding_kind kind, uint32_t frame, co
                                                   .count = 1,
                                                   .text = "",
                                                   .advice = row->advice});
+
+    finding_add_frame(found, frame);
+    finding_show_in(found, frame);
+    return found;
+}
+
+finding *finding_raise(finding_list *list, finding_kind kind, uint32_t frame, const char *format,
+                       ...)
+{
+    finding *found = raise_unworded(list, kind, frame);
     va_list arguments;
 
     va_start(arguments, format);
     append(found, format, arguments);
     va_end(arguments);
-    finding_add_frame(found, frame);
-    finding_show_in(found, frame);
+    return found;
+}
+
+static void take_wording(finding *into, const finding *from)
+{
+    into->text = from->text;
+    wmem_array_append(into->values, wmem_array_get_raw(from->values),
+                      wmem_array_get_count(from->values));
+}
+
+finding *finding_raise_like(finding_list *list, const finding *like, uint32_t frame)
+{
+    finding *found = raise_unworded(list, like->kind, frame);
+
+    take_wording(found, like);
     return found;
 }
 
@@ -286,8 +308,7 @@ finding *finding_copy(finding_list *list, const finding *found)
     finding *copy = add_to_list(list, found);
 
     take_evidence(copy, found);
-    wmem_array_append(copy->values, wmem_array_get_raw(found->values),
-                      wmem_array_get_count(found->values));
+    take_wording(copy, found);
     finding_show_in(copy, copy->frame);
     return copy;
 }

@@ -89,6 +89,8 @@ const finding_link *findings_in_frame(const finding_list *list, uint32_t frame);
 /* Adds a finding that happened once, and that `frame` shows. */
 finding *finding_raise(finding_list *list, finding_kind kind, uint32_t frame, const char *format,
                        ...) G_GNUC_PRINTF(4, 5);
+/* The same, with the kind, text and values of `like`, which lasts at least as long as the list. */
+finding *finding_raise_like(finding_list *list, const finding *like, uint32_t frame);
 /* Adds to the text. */
 void finding_append(finding *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Replaces the text and its values. */

@@ -15,9 +15,12 @@ fabric_checks *fabric_checks_new(wmem_allocator_t *scope)
 {
     fabric_checks *checks = wmem_new(scope, fabric_checks);
 
-    *checks = (fabric_checks){scope, .ports = wmem_array_new(scope, sizeof(port_checks)),
-                              .silent_nodes = keymap_new(scope), .provisional = keymap_new(scope),
-                              .rival_masters = keymap_new(scope)};
+    *checks = (fabric_checks){scope,
+                              .ports = wmem_array_new(scope, sizeof(port_checks)),
+                              .silent_nodes = keymap_new(scope),
+                              .provisional = keymap_new(scope),
+                              .rival_masters = keymap_new(scope),
+                              .wordings = wmem_map_new(scope, wmem_str_hash, g_str_equal)};
     return checks;
 }
 
@@ -104,19 +107,41 @@ void finding_withdraw_on(fabric_checks *checks, finding *found, fabric_change_ki
     keymap_put(checks->provisional, key, entry);
 }
 
+/* One setting can give every link of a fabric the same finding, so equal texts are shared. */
+static finding *raise_worded(fabric_checks *checks, finding_kind kind, const char *marked)
+{
+    const finding *like = wmem_map_lookup(checks->wordings, marked);
+    fabric_subject *subject = wmem_new0(checks->scope, fabric_subject);
+    uint32_t frame = checks->update->now.frame;
+    finding *found;
+
+    if (like && like->kind == kind) {
+        found = finding_raise_like(checks->findings, like, frame);
+        subject->detail = subject_of(like)->detail;
+        subject->marked = subject_of(like)->marked;
+    } else {
+        found = finding_raise(checks->findings, kind, frame, "%s", marked);
+        subject->detail = found->text;
+        subject->marked = wmem_strdup(checks->scope, marked);
+
+        char *sentence = wmem_strconcat(checks->scope, found->text, ".", NULL);
+        sentence[0] = g_ascii_toupper(sentence[0]);
+        found->text = sentence;
+        wmem_map_insert(checks->wordings, subject->marked, found);
+    }
+    found->subject = subject;
+    return found;
+}
+
 static finding *raise_marked(fabric_checks *checks, finding_kind kind, finding_about about,
                              finding_end first, finding_end second, const char *marked)
 {
-    finding *found = finding_raise(checks->findings, kind, checks->update->now.frame, "%s", marked);
-    fabric_subject *subject = found->subject = wmem_new(checks->scope, fabric_subject);
-    char *sentence = wmem_strconcat(checks->scope, found->text, ".", NULL);
+    finding *found = raise_worded(checks, kind, marked);
+    fabric_subject *subject = subject_of(found);
 
-    *subject = (fabric_subject){about,
-                                {first, second},
-                                .detail = found->text,
-                                .marked = wmem_strdup(checks->scope, marked)};
-    sentence[0] = g_ascii_toupper(sentence[0]);
-    found->text = sentence;
+    subject->about = about;
+    subject->ends[0] = first;
+    subject->ends[1] = second;
     /* Until a requester has shown where it is, its subnet is a guess. */
     if (!checks->update->asker->subnet)
         finding_withdraw_on(checks, found, CHANGE_MISPLACED);

@@ -17,6 +17,7 @@ struct fabric_checks {
     keymap *silent_nodes;          /* by the node's id, and whether at its LID: its finding */
     keymap *provisional;   /* by requester and change: the findings that this would withdraw */
     keymap *rival_masters; /* by the subnet's id: its `multiple_masters` */
+    wmem_map_t *wordings;  /* by its marked text: a finding that has it */
 };
 
 /* What the checks remember of a port. */

@@ -48,7 +48,6 @@ typedef struct {
     keymap *nodes; /* that a passing frame was about */
     keymap *ports; /* by node and number: the last passing frame about it */
     keymap *worst; /* by node and number */
-    keymap *shown; /* by port */
     cabling_comparison cabling;
     const finding *cut_off; /* the first of that kind */
 } selector;
@@ -213,6 +212,7 @@ static void pick_links(selector *choice)
 {
     fabric_listing *listing = &choice->listing;
     wmem_array_t *links = wmem_array_new(listing->scope, sizeof(void *));
+    bool *listed = wmem_alloc0_array(listing->scope, bool, file_analysis.fabric->port_count);
 
     for (unsigned i = 0; i < listing->node_count; i++) {
         for (unsigned p = 0; p < listing->nodes[i].port_count; p++) {
@@ -220,9 +220,9 @@ static void pick_links(selector *choice)
             const fabric_port *peer = shown->port->peer;
 
             if (!is_link(shown) || (!shown->read && peer && peer->read.frame) ||
-                (peer && keymap_get(choice->shown, KEY((uintptr_t)peer))))
+                (peer && listed[peer->id]))
                 continue;
-            keymap_put(choice->shown, KEY((uintptr_t)shown->port), (void *)shown);
+            listed[shown->port->id] = true;
             wmem_array_append(links, (const void *)&shown, 1);
         }
     }
@@ -262,7 +262,6 @@ fabric_listing ibmad_listing(const ibmad_selection *selection, wmem_allocator_t 
     choice.nodes = keymap_new(scope);
     choice.ports = keymap_new(scope);
     choice.worst = keymap_new(scope);
-    choice.shown = keymap_new(scope);
     if (choice.partial)
         index_frames(&choice);
 
