@@ -14,7 +14,8 @@
  *     finding_raise(list, FINDING_ROUTE_HOLE, frame, "No route to LID " VALUE("lid", "%u"), lid);
  *
  * The marks are control characters, which text from a capture never holds (see text.h), so marked
- * text can be built in pieces and passed on through "%s". */
+ * text can be built in pieces and passed on through "%s". clang-format cannot wrap a text around a
+ * macro with arguments, so in a long one each value is a macro of its own, such as V_LID. */
 /* A decimal number, or a hexadecimal one with 0x. */
 #define VALUE(name, format) "\001" name "\002" format "\003"
 /* A word, an address, or a number that a double cannot hold, such as a GUID. */

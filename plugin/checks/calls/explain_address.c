@@ -7,6 +7,14 @@
 
 #include <string.h>
 
+#define V_ATTRIBUTES WORD("attributes")
+#define V_DGID WORD("dgid")
+#define V_ENTRIES VALUE("entries", "%u")
+#define V_OWN_PORT VALUE("port", "%u")
+#define V_PORT NUMBER("port")
+#define V_QP_PORT VALUE("qp_port", "%u")
+#define V_SGID_INDEX NUMBER("sgid_index")
+
 #define GIDS_TO_SUGGEST 4
 #define CHANGES_TO_CITE 8
 
@@ -25,10 +33,9 @@ static bool check_port(call_review *review, const char *name, const field_value 
     known_limits limits = limits_of(review);
     const field_value *ports = &limits.caps->phys_port_cnt;
     if (limits.in && ports->seen && port_num->number > ports->number)
-        return explain(
-            review, FINDING_BAD_PORT, limits.in,
-            "%s is " NUMBER("port") ", and %s reports phys_port_cnt " NUMBER("ports") ".", name,
-            port_num->number, device_name(review), ports->number);
+        return explain(review, FINDING_BAD_PORT, limits.in,
+                       "%s is " V_PORT ", and %s reports phys_port_cnt " NUMBER("ports") ".", name,
+                       port_num->number, device_name(review), ports->number);
     return false;
 }
 
@@ -43,8 +50,7 @@ static void check_same_port(call_review *review)
         verbs_unbroken_since(review->step, qp->port.in) &&
         qp->port.value != call->address.port_num.number)
         explain(review, FINDING_BAD_PORT, qp->port.in,
-                "ah_attr.port_num is " NUMBER("port") ", and %s was put on port " VALUE("qp_port",
-                                                                                        "%u") ".",
+                "ah_attr.port_num is " V_PORT ", and %s was put on port " V_QP_PORT ".",
                 call->address.port_num.number, object_words(review, qp), qp->port.value);
 }
 
@@ -59,7 +65,7 @@ static void explain_no_grh(call_review *review, const verbs_port *port)
         explain_lacking(review, "whether the port is RoCE, where is_global must be 1 (query_port)");
     else if (is_roce(port) || (port->flags.value & PORT_GRH_REQUIRED))
         explain_advice(explain(review, FINDING_NO_GRH, port->link_layer.in,
-                               "is_global is 0, and port " NUMBER("port") " of %s %s a GRH.",
+                               "is_global is 0, and port " V_PORT " of %s %s a GRH.",
                                review->call->address.port_num.number, device_name(review),
                                is_roce(port) ? "is RoCE, where every address needs" : "requires"),
                        NULL);
@@ -99,11 +105,11 @@ static void explain_empty_gid(call_review *review, const verbs_gid_slot *slot)
             history, ", and the table has changed since (" VALUE("events", "%u") " GID_CHANGE %s).",
             change_count, plurality(change_count, "event", "events"));
 
-    call_cause *cause = explain(review, FINDING_EMPTY_GID, slot->empty ? slot->in : 0,
-                                "sgid_index is " NUMBER("sgid_index") ", and port " NUMBER(
-                                    "port") " of %s has no GID there.%s%s",
-                                index, port_num, device_name(review), wmem_strbuf_get_str(history),
-                                gids_in_use(review, port_num, index));
+    call_cause *cause =
+        explain(review, FINDING_EMPTY_GID, slot->empty ? slot->in : 0,
+                "sgid_index is " V_SGID_INDEX ", and port " V_PORT " of %s has no GID there.%s%s",
+                index, port_num, device_name(review), wmem_strbuf_get_str(history),
+                gids_in_use(review, port_num, index));
     explain_apart(cause, "%" PRIu64, index);
     explain_also_from(cause, slot->held_in);
     for (unsigned i = 0; i < MIN(change_count, CHANGES_TO_CITE); i++)
@@ -128,7 +134,7 @@ static void explain_route(call_review *review, const verbs_port *port, const ver
     const verbs_call *call = review->call;
     const uint8_t *dgid = call->address.dgid;
     const char *to = verbs_gid_text(review->scratch, dgid);
-    const char *from = wmem_strdup_printf(review->scratch, "GID index " NUMBER("sgid_index"),
+    const char *from = wmem_strdup_printf(review->scratch, "GID index " V_SGID_INDEX,
                                           call->address.sgid_index.number);
 
     if (source)
@@ -136,19 +142,19 @@ static void explain_route(call_review *review, const verbs_port *port, const ver
                                   verbs_gid_text(review->scratch, source->gid));
     if (call->error == ENETUNREACH || call->error == EHOSTUNREACH)
         explain_advice(explain(review, FINDING_NO_ROUTE, source ? source->in : 0,
-                               "There is no IP route to " WORD("dgid") " from %s.", to, from),
+                               "There is no IP route to " V_DGID " from %s.", to, from),
                        "Check the GID index and the routes.");
     if (call->error == ETIMEDOUT && is_roce(port))
         explain_advice(explain(review, FINDING_NO_ROUTE, source ? source->in : port->link_layer.in,
-                               "Probably nothing answered ARP or neighbour discovery for " WORD(
-                                   "dgid") " from %s.",
+                               "Probably nothing answered ARP or neighbour discovery for " V_DGID
+                               " from %s.",
                                to, from),
                        "Check the GID index, and ping between the two.");
     if (call->error == EINVAL && source && source->type != GID_TYPE_IB &&
         is_ipv4(source->gid) != is_ipv4(dgid) &&
         (source->type == GID_TYPE_ROCE_V2 || is_ipv4(dgid)))
         explain_advice(explain(review, FINDING_GID_FAMILY, source->in,
-                               "The destination " WORD("dgid") " is IPv%d and %s is IPv%d.", to,
+                               "The destination " V_DGID " is IPv%d and %s is IPv%d.", to,
                                is_ipv4(dgid) ? 4 : 6, from, is_ipv4(dgid) ? 6 : 4),
                        NULL);
 }
@@ -164,7 +170,7 @@ static bool fits_port_down(int32_t error, const verbs_port *port, bool gid_may_b
 static void explain_port_down(call_review *review, const verbs_port *port)
 {
     explain(review, FINDING_PORT_DOWN, port->state.in,
-            "Port " NUMBER("port") " of %s is " WORD("state") ", so no address on it resolves.",
+            "Port " V_PORT " of %s is " WORD("state") ", so no address on it resolves.",
             review->call->address.port_num.number, device_name(review),
             verbs_name_in(review->scratch, port->state.value, verbs_port_state_names));
 }
@@ -186,8 +192,7 @@ static void explain_grh(call_review *review, const verbs_port *port)
     }
     if (call->error == EINVAL && port->gid_tbl_len.in && index >= port->gid_tbl_len.value)
         explain(review, FINDING_EMPTY_GID, port->gid_tbl_len.in,
-                "sgid_index is " NUMBER("sgid_index") ", and the port's table has " VALUE(
-                    "entries", "%u") " entries.",
+                "sgid_index is " V_SGID_INDEX ", and the port's table has " V_ENTRIES " entries.",
                 index, port->gid_tbl_len.value);
     else if (no_gid)
         explain_empty_gid(review, &source);
@@ -209,8 +214,8 @@ static void check_alternate_path(call_review *review)
     verbs_port port = port_of_call(review, qp->port.value);
     if (is_roce(&port))
         explain(review, FINDING_FORBIDDEN_ATTRIBUTES, port.link_layer.in,
-                "The mask has " WORD("attributes") ", and port " VALUE(
-                    "port", "%u") " of %s is RoCE, which has no alternate path.",
+                "The mask has " V_ATTRIBUTES ", and port " V_OWN_PORT
+                " of %s is RoCE, which has no alternate path.",
                 "IBV_QP_ALT_PATH", qp->port.value, device_name(review));
 }
 

@@ -5,6 +5,11 @@
  */
 #include "explain_sizes.h"
 
+#define V_ASKED NUMBER("asked")
+#define V_QP_LIMIT VALUE("limit", "%u")
+#define V_LIMIT NUMBER("limit")
+#define V_SIZE WORD("size")
+
 /* The parts of an mlx5 send request, in bytes. */
 #define MLX5_BLOCK 64
 #define MLX5_SEGMENT 16
@@ -18,14 +23,13 @@ static bool check_provider_limit(call_review *review, const char *name, uint64_t
     const verbs_call *call = review->call;
 
     if (size > limit)
-        explain_apart(
-            explain(review, FINDING_REFUSED_BY_LIBRARY,
-                    review->frame->context->device->comp_vectors_in,
-                    WORD("size") " is " NUMBER("asked") ", and lib%s allows at most " NUMBER(
-                        "limit") " on %s%s.",
-                    name, size, call->driver_name ? call->driver_name : "ibverbs", limit,
-                    device_name(review), reason),
-            "%s", name);
+        explain_apart(explain(review, FINDING_REFUSED_BY_LIBRARY,
+                              review->frame->context->device->comp_vectors_in,
+                              V_SIZE " is " V_ASKED ", and lib%s allows at most " V_LIMIT
+                                     " on %s%s.",
+                              name, size, call->driver_name ? call->driver_name : "ibverbs", limit,
+                              device_name(review), reason),
+                      "%s", name);
     return size <= limit;
 }
 
@@ -169,18 +173,15 @@ static bool explain_large_request(call_review *review, const verbs_object *qp)
     if (!may_be_size || !qp->created_in || verbs_object_of(review->frame, VERBS_SRQ))
         return false;
     if (request->num_sge.number > MAX(entries, 1))
-        return explain(
-            review, FINDING_REFUSED_BY_LIBRARY, qp->created_in,
-            "The request has " NUMBER(
-                "asked") " scatter/gather entries, and %s was made for " VALUE("limit", "%u") ".",
-            request->num_sge.number, object_words(review, qp), entries);
+        return explain(review, FINDING_REFUSED_BY_LIBRARY, qp->created_in,
+                       "The request has " V_ASKED
+                       " scatter/gather entries, and %s was made for " V_QP_LIMIT ".",
+                       request->num_sge.number, object_words(review, qp), entries);
     if (HAS_BITS(request->send_flags, SEND_INLINE) && request->length.number > qp->max_inline_data)
-        return explain(
-            review, FINDING_REFUSED_BY_LIBRARY, qp->created_in,
-            "The request has " NUMBER(
-                "asked") " bytes inline, and %s was made with max_inline_data " VALUE("limit",
-                                                                                      "%u") ".",
-            request->length.number, object_words(review, qp), qp->max_inline_data);
+        return explain(review, FINDING_REFUSED_BY_LIBRARY, qp->created_in,
+                       "The request has " V_ASKED
+                       " bytes inline, and %s was made with max_inline_data " V_QP_LIMIT ".",
+                       request->length.number, object_words(review, qp), qp->max_inline_data);
     return false;
 }
 

@@ -7,6 +7,16 @@
 #include "abi/record.h"
 #include "model/objects/call_sites.h"
 
+#define V_ACCESS HEX("access")
+#define V_ADDRESS ADDRESS("address")
+#define V_ALIKE NUMBER("alike")
+#define V_IOVA ADDRESS("iova")
+#define V_BARE_LENGTH NUMBER("length")
+#define V_LENGTH BYTES("length")
+#define V_LIMIT VALUE("limit", "0")
+#define V_REGIONS NUMBER("regions")
+#define V_SIZE BYTES("size")
+
 #define SMALLEST_PAGE 4096
 /* Fewer live regions than this are not worth a sentence. */
 #define MANY_REGIONS 10
@@ -68,8 +78,7 @@ static call_cause *name_holders(call_review *review, call_cause *cause)
         return explain_advice(cause, NULL);
 
     finding_append(cause->found,
-                   " " NUMBER("regions") " regions are live, " NUMBER("alike") " of them of " BYTES(
-                       "size") "%s%s.",
+                   " " V_REGIONS " regions are live, " V_ALIKE " of them of " V_SIZE "%s%s.",
                    memory.regions, site->live, WITH_UNIT(review, site->bytes),
                    site->caller ? " from " : "", site->caller ? site->caller : "");
     explain_also_from(cause, site->first_in);
@@ -82,8 +91,7 @@ static void explain_zero_limit(call_review *review)
     if (review->call->error == EPERM && limit_binds(review->call) &&
         !review->call->memlock.limit.number)
         explain_advice(explain(review, FINDING_MEMLOCK, 0,
-                               "The locked-memory limit is " VALUE(
-                                   "limit", "0") ", so nothing may be pinned."),
+                               "The locked-memory limit is " V_LIMIT ", so nothing may be pinned."),
                        NULL);
 }
 
@@ -99,11 +107,11 @@ static void rule_out_limit(call_review *review, uint64_t length)
         return;
     else if (call->memlock.limit.number < RECORD_NOT_KNOWN)
         reason = wmem_strdup_printf(review->scratch, "it is %s", limit_text(review));
-    review->ruled_out = wmem_strdup_printf(
-        review->scratch,
-        "The locked-memory limit (memlock) does not account for these " BYTES(
-            "length") ": %s. The kernel or the adapter may have run out of memory.",
-        WITH_UNIT(review, length), reason);
+    review->ruled_out =
+        wmem_strdup_printf(review->scratch,
+                           "The locked-memory limit (memlock) does not account for these " V_LENGTH
+                           ": %s. The kernel or the adapter may have run out of memory.",
+                           WITH_UNIT(review, length), reason);
 }
 
 static void explain_limit(call_review *review, uint64_t start, uint64_t length)
@@ -139,16 +147,14 @@ static void explain_pinning(call_review *review)
         explain_limit(review, start, length);
     if (call->error == EFAULT)
         explain(review, FINDING_CANNOT_PIN, 0,
-                "The " BYTES("length") " at " ADDRESS(
-                    "address") " cannot be pinned%s: some of it is unmapped%s, or is not ordinary "
-                               "memory "
-                               "(GPU memory needs a peer-memory module or a DMA-BUF).",
+                "The " V_LENGTH " at " V_ADDRESS
+                " cannot be pinned%s: some of it is unmapped%s, or is not ordinary memory (GPU "
+                "memory needs a peer-memory module or a DMA-BUF).",
                 WITH_UNIT(review, length), start, writable ? " for writing" : "",
                 writable ? ", read-only or a shared mapping of a file" : "");
     if (call->error == EINVAL && start + length < start)
         explain(review, FINDING_BAD_RANGE, 0,
-                NUMBER("length") " bytes at " ADDRESS(
-                    "address") " run past the end of the address space.",
+                V_BARE_LENGTH " bytes at " V_ADDRESS " run past the end of the address space.",
                 length, start);
     if (call->error == EINVAL && !length && start % SMALLEST_PAGE == 0)
         explain(review, FINDING_BAD_RANGE, 0, "The length is " VALUE("length", "0") ".");
@@ -161,8 +167,8 @@ static void explain_iova(call_review *review)
     if (call->error == EINVAL && call->mr.iova.seen &&
         call->mr.iova.number % SMALLEST_PAGE != call->mr.start.number % SMALLEST_PAGE)
         explain(review, FINDING_BAD_RANGE, 0,
-                "The address " ADDRESS("address") " and the iova " ADDRESS(
-                    "iova") " must have the same offset in a page.",
+                "The address " V_ADDRESS " and the iova " V_IOVA
+                " must have the same offset in a page.",
                 call->mr.start.number, call->mr.iova.number);
 }
 
@@ -174,8 +180,8 @@ static void explain_access(call_review *review)
     if (call->error == EINVAL && (access & (ACCESS_REMOTE_WRITE | ACCESS_REMOTE_ATOMIC)) &&
         !(access & ACCESS_LOCAL_WRITE))
         explain(review, FINDING_NEEDS_LOCAL_WRITE, 0,
-                "The access flags " HEX(
-                    "access") " have IBV_ACCESS_REMOTE_%s, which needs IBV_ACCESS_LOCAL_WRITE too.",
+                "The access flags " V_ACCESS
+                " have IBV_ACCESS_REMOTE_%s, which needs IBV_ACCESS_LOCAL_WRITE too.",
                 access, access & ACCESS_REMOTE_WRITE ? "WRITE" : "ATOMIC");
 
     /* Linux 6.1 answers EINVAL, and 6.12 EOPNOTSUPP. */

@@ -8,6 +8,10 @@
 
 #include <string.h>
 
+#define V_ACTIVE_MTU VALUE("active_mtu", "%u")
+#define V_PATH_MTU VALUE("path_mtu", "%u")
+#define V_PORT NUMBER("port")
+
 /* These drivers do not call ib_modify_qp_is_ok(). */
 #define OWN_RULES (BY_CXGB3 | BY_CXGB4 | BY_NES | BY_USNIC | BY_SIW | BY_MANA)
 /* Few drivers look at the path MTU at all. bnxt_re compares it with the port's in newer kernels. */
@@ -136,8 +140,8 @@ static void check_port_mtu(call_review *review)
 
     call_cause *cause =
         explain(review, FINDING_PATH_MTU, active.in,
-                "The path MTU is " VALUE("path_mtu", "%u") ", and port " NUMBER(
-                    "port") " of %s has an active MTU of " VALUE("active_mtu", "%u") ".%s",
+                "The path MTU is " V_PATH_MTU ", and port " V_PORT
+                " of %s has an active MTU of " V_ACTIVE_MTU ".%s",
                 ib_mtu_bytes(mtu), call->address.port_num.number, device_name(review),
                 ib_mtu_bytes(active.value),
                 call->error ? "" : " The driver accepted it, but longer packets may be dropped.");

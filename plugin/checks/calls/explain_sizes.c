@@ -4,6 +4,9 @@
  */
 #include "explain_sizes.h"
 
+#define V_ASKED NUMBER("asked")
+#define V_LIMIT NUMBER("limit")
+
 /* These refuse every size with EINVAL, so their ENOMEM means that something ran out. */
 #define REFUSES_WITH_EINVAL (BY_EFA | BY_RXE | BY_IRDMA | BY_BNXT_RE)
 /* Only these drivers' kernel halves can be the first to refuse an inline size. libirdma and libefa
@@ -21,11 +24,10 @@ bool check_size(size_check *check, const char *name, const field_value *size,
     if (!size->seen || !limit->seen)
         return false;
     if (size->number > limit->number)
-        explain_apart(
-            explain(review, check->kind, check->limits.in,
-                    WORD("size") " is " NUMBER("asked") ", and %s reports %s " NUMBER("limit") ".",
-                    name, size->number, device_name(review), limit_name, limit->number),
-            "%s", name);
+        explain_apart(explain(review, check->kind, check->limits.in,
+                              WORD("size") " is " V_ASKED ", and %s reports %s " V_LIMIT ".", name,
+                              size->number, device_name(review), limit_name, limit->number),
+                      "%s", name);
     return size->number <= limit->number;
 }
 
@@ -41,12 +43,12 @@ static void suspect_inline(const size_check *check)
         (driver_in(review, BY_BNXT_RE) && size <= BNXT_RE_MAX_INLINE))
         return;
     if (size > review->frame->context->device->largest_inline[type])
-        explain_advice(explain(review, FINDING_INLINE_SIZE, check->limits.in,
-                               "Suspect max_inline_data " NUMBER(
-                                   "asked") ": every other size is within what %s reports, and no "
-                                            "query gives this limit.",
-                               size, device_name(review)),
-                       "Try a smaller one.");
+        explain_advice(
+            explain(review, FINDING_INLINE_SIZE, check->limits.in,
+                    "Suspect max_inline_data " V_ASKED
+                    ": every other size is within what %s reports, and no query gives this limit.",
+                    size, device_name(review)),
+            "Try a smaller one.");
 }
 
 bool check_qp_sizes(size_check *check)
@@ -119,8 +121,7 @@ static void check_vector(call_review *review)
     if (vector->seen && device->comp_vectors_in &&
         vector->number >= device->caps->num_comp_vectors.number)
         explain(review, FINDING_ABOVE_LIMIT, device->comp_vectors_in,
-                "comp_vector is " NUMBER("asked") ", and %s has " NUMBER(
-                    "limit") " vectors, numbered from 0.",
+                "comp_vector is " V_ASKED ", and %s has " V_LIMIT " vectors, numbered from 0.",
                 vector->number, device->name, device->caps->num_comp_vectors.number);
 }
 

@@ -7,6 +7,11 @@
 #include "explain.h"
 #include "model/objects/call_sites.h"
 
+#define V_ADDRESS ADDRESS("address")
+#define V_PORT VALUE("port", "%u")
+#define V_SECONDS VALUE("seconds", "%.3f")
+#define V_TIMES NUMBER("times")
+
 #define OBJECTS_OF_A_LEAK 100
 #define TIMES_REGISTERED_AGAIN 100
 #define SLOW_CALLS_TAKE SECONDS(5)
@@ -52,9 +57,10 @@ static finding *blame_late_fall(const analysis *known, finding_list *drafts,
     found->kind = FINDING_PORT_DOWN;
     found->advice = finding_kinds[FINDING_PORT_DOWN].advice;
     found->text = "";
-    finding_append(found, "Port " VALUE("port", "%u") " of %s", port->number, port->adapter->name);
-    finding_append(found, " went down within a second of the call, which is probably why its "
-                          "address did not resolve.");
+    finding_append(found,
+                   "Port " V_PORT " of %s went down within a second of the call, which is probably "
+                                  "why its address did not resolve.",
+                   port->number, port->adapter->name);
     finding_add_frame(found, fell_in);
     return found;
 }
@@ -140,12 +146,11 @@ static void check_buffer(verdict *result, finding_list *drafts, const registered
     if (buffer->times < TIMES_REGISTERED_AGAIN)
         return;
 
-    finding *again =
-        finding_raise(drafts, FINDING_REGISTERED_AGAIN, buffer->first_in,
-                      "The buffer%s at " ADDRESS("address") " was registered " NUMBER(
-                          "times") " times, which took " VALUE("seconds", "%.3f") " s.",
-                      size_words(result->scope, buffer->site), buffer->start, buffer->times,
-                      (double)buffer->nanoseconds / SECONDS(1));
+    finding *again = finding_raise(drafts, FINDING_REGISTERED_AGAIN, buffer->first_in,
+                                   "The buffer%s at " V_ADDRESS " was registered " V_TIMES
+                                   " times, which took " V_SECONDS " s.",
+                                   size_words(result->scope, buffer->site), buffer->start,
+                                   buffer->times, (double)buffer->nanoseconds / SECONDS(1));
     again->count = buffer->times;
     tally_note(result, again, buffer->site, buffer->last_in);
 }

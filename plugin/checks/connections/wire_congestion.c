@@ -8,6 +8,14 @@
 
 #include <epan/to_str.h>
 
+#define V_CE COUNT("ce")
+#define V_LINK_GBPS VALUE("link_gbps", "%u")
+#define V_PACKETS COUNTED("packets")
+#define V_PAUSES COUNTED("pauses")
+#define V_PERCENT VALUE("percent", "%.3g")
+#define V_SENDS_NO_CNP VALUE_TEXT("sends_no_cnp", "%s")
+#define V_SPAN TIME("span")
+
 /* Congestion control marks some packets of any sender that fills its link. */
 #define MARKED_PERCENT 1.0
 /* A receiver answers the first mark at once, but a sniffer can miss a few CNPs. */
@@ -93,23 +101,19 @@ void check_congestion(const wire_case *whole)
 
     finding_append(found, " met congestion");
     if (total.marks)
-        finding_append(found,
-                       ": " COUNT("ce") " of " COUNTED("packets") " (" VALUE(
-                           "percent", "%.3g") "%%) carry a switch's mark",
+        finding_append(found, ": " V_CE " of " V_PACKETS " (" V_PERCENT "%%) carry a switch's mark",
                        total.marks, OF(total.packets, "packet", "packets"),
                        100.0 * (double)total.marks / (double)total.packets);
     finding_append(found, ".");
     if (total.cnps)
-        finding_append(found, " " COUNTED("cnp") " back in " TIME("span") ".",
+        finding_append(found, " " COUNTED("cnp") " back in " V_SPAN ".",
                        OF(total.cnps, "CNP came", "CNPs came"), LASTING(whole->scope, total.span));
     if (total.cnps && total.span)
         finding_add_values(found, VALUE("cnp_per_second", "%.1f"),
                            (double)total.cnps * 1e9 / (double)total.span);
     if (total.silent)
         finding_append(
-            found,
-            " " VALUE_TEXT("sends_no_cnp",
-                           "%s") " sent no CNP, so nothing tells its senders to slow down.",
+            found, " " V_SENDS_NO_CNP " sent no CNP, so nothing tells its senders to slow down.",
             end_address_text(whole->scope, &total.silent->to));
     if (total.silent_count > 1)
         finding_append(found, " So it is on " VALUE("paths_without_cnp", "%u") " paths.",
@@ -146,22 +150,22 @@ static void check_pauser(const wire_case *whole, const pause_model *pauses, cons
             found->count = 0;
         }
         if (i == WHOLE_LINK)
-            finding_append(found, "its whole link for " VALUE("percent", "%.3g") "%%", percent);
+            finding_append(found, "its whole link for " V_PERCENT "%%", percent);
         else
             finding_append(
                 found, "priority " VALUE("priority", "%u") " for " VALUE("percent_%u", "%.3g") "%%",
                 i, i, percent);
-        finding_add_values(found, VALUE("percent", "%.3g"), percent);
+        finding_add_values(found, V_PERCENT, percent);
         found->count += priority->pauses.count;
         if (percent >= PAUSED_PERCENT_WARNING)
             found->severity = SEVERITY_WARNING;
     }
     if (found)
-        finding_append(
-            found,
-            " of " TIME("span") ", with " COUNTED("pauses") ". This assumes a link of " VALUE(
-                "link_gbps", "%u") " Gb/s; the preference rdma.link_speed sets that.",
-            LASTING(whole->scope, span), OF(found->count, "pause", "pauses"), pauses->link_gbps);
+        finding_append(found,
+                       " of " V_SPAN ", with " V_PAUSES ". This assumes a link of " V_LINK_GBPS
+                       " Gb/s; the preference rdma.link_speed sets that.",
+                       LASTING(whole->scope, span), OF(found->count, "pause", "pauses"),
+                       pauses->link_gbps);
 }
 
 void check_pauses(const wire_case *whole)

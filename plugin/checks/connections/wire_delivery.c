@@ -6,6 +6,10 @@
  */
 #include "wire_checks.h"
 
+#define V_BETWEEN_TAPS COUNTED("between_taps")
+#define V_OTHER_TAP VALUE("other_tap", "%u")
+#define V_TAP VALUE("tap", "%u")
+
 /* One gap in this many may be misjudged, since a late packet can outlast the capture, or pass for a
  * retransmission. */
 #define UNEXPLAINED_SHARE 10
@@ -167,12 +171,11 @@ static void word_place(finding *found, const cause *loss)
     const harm *total = &loss->total;
 
     if (loss->between_taps)
-        finding_append(
-            found,
-            " " COUNTED("between_taps") " between the two taps (frame.interface_id " VALUE(
-                "tap", "%u") " and " VALUE("other_tap", "%u") ").",
-            OF(loss->between_taps, "packet vanished", "packets vanished"), loss->taps[0]->interface,
-            loss->taps[1]->interface);
+        finding_append(found,
+                       " " V_BETWEEN_TAPS " between the two taps (frame.interface_id " V_TAP
+                       " and " V_OTHER_TAP ").",
+                       OF(loss->between_taps, "packet vanished", "packets vanished"),
+                       loss->taps[0]->interface, loss->taps[1]->interface);
     else if (loss->has_two_taps)
         finding_append(found, " None vanished between the taps.");
     else if (total->gaps && total->requests && 2 * total->gaps_before_tap > total->gaps)

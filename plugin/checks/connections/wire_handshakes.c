@@ -6,6 +6,8 @@
 
 #include "model/connections/handshakes.h"
 
+#define V_NVME_STATUS VALUE_AS("nvme_status", "%u", "%s")
+
 #define NVME_PORT 4420
 
 /* What an NVMe over Fabrics target puts in its REJ; the kernel's enum nvme_rdma_cm_status. */
@@ -87,8 +89,8 @@ static void word_rejection(const wire_case *whole, finding *found, const handsha
         exchange->reason == REJECT_BY_CONSUMER && !data[0] && !data[1] && data[2] && !data[3])
         finding_append(
             found,
-            " If this is NVMe over Fabrics, as the port suggests, the target says: " VALUE_AS(
-                "nvme_status", "%u", "%s") ".",
+            " If this is NVMe over Fabrics, as the port suggests, the target says: " V_NVME_STATUS
+            ".",
             data[2], val_to_str(whole->scope, data[2], nvme_statuses, "unknown status %u"));
 }
 

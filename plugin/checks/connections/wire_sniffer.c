@@ -5,6 +5,9 @@
  */
 #include "wire_checks.h"
 
+#define V_MAX_STREAMS VALUE("max_streams", "%u")
+#define V_OVER_LIMIT COUNTED("over_limit")
+
 /* All the sniffer's gaps are one finding, with a sentence for each sort. */
 static finding *extend(const wire_case *whole, finding **gaps, const event_count *events)
 {
@@ -127,11 +130,10 @@ static void check_limits(const wire_case *whole)
     finding_list *findings = whole->result->findings;
 
     if (flows->over_limit.count) {
-        finding *found = finding_raise(findings, FINDING_RECORDS_LOST, flows->over_limit.first_in,
-                                       COUNTED("over_limit") " not followed: the limit is " VALUE(
-                                           "max_streams", "%u") " streams.",
-                                       OF(flows->over_limit.count, "packet was", "packets were"),
-                                       flows->max_streams);
+        finding *found = finding_raise(
+            findings, FINDING_RECORDS_LOST, flows->over_limit.first_in,
+            V_OVER_LIMIT " not followed: the limit is " V_MAX_STREAMS " streams.",
+            OF(flows->over_limit.count, "packet was", "packets were"), flows->max_streams);
         found->count = flows->over_limit.count;
         found->advice = "Cut the capture down to the hosts in question, or raise the preference "
                         "rdma.max_streams.";

@@ -5,6 +5,13 @@
  */
 #include "wire_checks.h"
 
+#define V_EXPECTED_PSN VALUE("expected_psn", "%u")
+#define V_LAST_ANSWER VALUE("last_answer", "%u")
+#define V_OTHER_TAP VALUE("other_tap", "%u")
+#define V_PSN VALUE("psn", "%u")
+#define V_SILENT_FOR TIME("silent_for")
+#define V_TAP VALUE("tap", "%u")
+
 /* One retry at the end of a capture may be about to succeed. */
 #define MIN_RETRIES 2
 /* If the tap sees each retry answered, the last answer may have arrived. */
@@ -96,16 +103,14 @@ static void word_one_stall(const wire_case *whole, finding *found, const directi
     if (answered_somewhere) {
         finding_append(found, " They arrived, and their answers were lost on the way back.");
     } else if (nak_is_open(requests) && flow_request_length(requests, requests->nak_psn) < 0) {
-        finding_append(
-            found,
-            " The responder asks for PSN " VALUE(
-                "expected_psn", "%u") ", and the requester's start at " VALUE("psn", "%u") ".",
-            psn_on_wire(requests->nak_psn), psn_on_wire(requests->stall.psn));
+        finding_append(found,
+                       " The responder asks for PSN " V_EXPECTED_PSN
+                       ", and the requester's start at " V_PSN ".",
+                       psn_on_wire(requests->nak_psn), psn_on_wire(requests->stall.psn));
     } else if (requests->last_progress_in) {
         finding_append(
             found,
-            " It had worked until frame " VALUE("last_answer", "%u") ", " TIME(
-                "silent_for") " before the last retry.",
+            " It had worked until frame " V_LAST_ANSWER ", " V_SILENT_FOR " before the last retry.",
             requests->last_progress_in,
             LASTING(whole->scope, requests->stall.last_time -
                                       frame_log_time(frames, requests->last_progress_in)));
@@ -140,8 +145,8 @@ static void raise_no_answer(const wire_case *whole, wmem_array_t *group)
     FOR_EACH_TAP (other, first) {
         if (other->requests && psn_distance(first->main->stall.psn, other->next_psn) >= 0) {
             finding_append(found,
-                           " They passed the tap with frame.interface_id " VALUE(
-                               "tap", "%u") ", and not that with " VALUE("other_tap", "%u") ".",
+                           " They passed the tap with frame.interface_id " V_TAP
+                           ", and not that with " V_OTHER_TAP ".",
                            first->main->tap->interface, other->tap->interface);
             break;
         }

@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+#define V_ALSO_BEHIND VALUE_TEXT("also_behind", "%s")
+#define V_BEHIND VALUE_TEXT("behind", "%s")
+
 #define GUID VALUE_TEXT("guid", "0x%016" PRIx64)
 
 /* In one sweep, one port of a node answers behind two cables, or the node is of two types. */
@@ -17,8 +20,7 @@ static void raise_duplicate_node(fabric_checks *checks, const fabric_change *cha
 
     fabric_raise_at(checks, FINDING_DUPLICATE_GUID, ABOUT_PAIR, end_at_port(change->port),
                     end_at_node(change->node),
-                    "GUID " GUID " answers both behind " VALUE_TEXT(
-                        "behind", "%s") " and behind " VALUE_TEXT("also_behind", "%s"),
+                    "GUID " GUID " answers both behind " V_BEHIND " and behind " V_ALSO_BEHIND,
                     change->node->guid, here, there);
     wmem_free(NULL, here);
     wmem_free(NULL, there);

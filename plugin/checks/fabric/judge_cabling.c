@@ -7,6 +7,14 @@
 #include "base/text.h"
 #include "model/fabric/cabling_file.h"
 
+#define V_ADAPTERS VALUE("adapters", "%u")
+#define V_BEFORE_N VALUE_TEXT("before_%u", "%s")
+#define V_CABLES VALUE("cables", "%u")
+#define V_HOST VALUE_TEXT("host", "%s")
+#define V_NOW_N VALUE_TEXT("now_%u", "%s")
+#define V_PORT_N VALUE_TEXT("port_%u", "%s")
+#define V_SWITCHES VALUE("switches", "%u")
+
 /* In a finding's text. Its places and `-z ibmad,changes` have them all. */
 #define MAX_TOLD 3
 
@@ -71,19 +79,16 @@ static void word_cut_off(const change_wording *word)
     }
     if (change->host)
         finding_append(word->found,
-                       "Host " VALUE_TEXT("host", "%s") " is off or unplugged: all " VALUE(
-                           "cables", "%u") " of its cables are down.",
+                       "Host " V_HOST " is off or unplugged: all " V_CABLES
+                       " of its cables are down.",
                        change->host, cables);
     else
-        finding_append(
-            word->found,
-            VALUE("switches", "%u") " %s out of reach, with " VALUE(
-                "adapters",
-                "%u") " %s behind: " VALUE("cables",
-                                           "%u") " %s down, and there is no other way in.",
-            switches, plurality(switches, "switch is", "switches are"), adapters,
-            plurality(adapters, "adapter", "adapters"), cables,
-            plurality(cables, "cable is", "cables are"));
+        finding_append(word->found,
+                       V_SWITCHES " %s out of reach, with " V_ADAPTERS " %s behind: " V_CABLES
+                                  " %s down, and there is no other way in.",
+                       switches, plurality(switches, "switch is", "switches are"), adapters,
+                       plurality(adapters, "adapter", "adapters"), cables,
+                       plurality(cables, "cable is", "cables are"));
     if (cables == 1)
         word->found->advice = "Check that cable, and the switch's power.";
     add_line(word, wmem_array_index(change->gone, 0));
@@ -117,16 +122,14 @@ static void word_moved(const change_wording *word)
         const fabric_port *port = moved_end(word, &come[i]);
         const cable *earlier = keymap_get(word->judge->compared->earlier, KEY((uintptr_t)port));
 
-        finding_append(word->found,
-                       "%s" VALUE_TEXT("port_%u", "%s") " leads to " VALUE_TEXT(
-                           "now_%u", "%s") ", and %s " VALUE_TEXT("before_%u", "%s") ".",
+        finding_append(word->found, "%s" V_PORT_N " leads to " V_NOW_N ", and %s " V_BEFORE_N ".",
                        i ? " " : "", i + 1, port_text(word, port), i + 1,
                        port_text(word, cable_far_end(&come[i], port)),
                        earlier->line ? "should lead to" : "led to", i + 1,
                        port_text(word, cable_far_end(earlier, port)));
     }
     if (count > MAX_TOLD)
-        finding_append(word->found, " In all, " VALUE("cables", "%u") " cables differ.", count);
+        finding_append(word->found, " In all, " V_CABLES " cables differ.", count);
     add_line(word, wmem_array_index(word->change->gone, 0));
 }
 
@@ -134,7 +137,7 @@ static void word_added(const change_wording *word)
 {
     unsigned count = wmem_array_get_count(word->change->come);
 
-    finding_append(word->found, VALUE("cables", "%u") " %s %s.", count,
+    finding_append(word->found, V_CABLES " %s %s.", count,
                    plurality(count, "cable is", "cables are"),
                    word->baseline->path ? "not in the expected cabling" : "new");
     if (!word->baseline->path) {

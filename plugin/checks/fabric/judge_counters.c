@@ -6,6 +6,8 @@
 
 #include "model/fabric/partitions.h"
 
+#define V_PARTITIONED VALUE("partitioned", "%u")
+
 /* One lost MAD is nothing. */
 #define LOST_TRIES 2
 /* A node that gave its counters this recently has had a passing fault, such as new routes. */
@@ -95,12 +97,10 @@ static void check_refusals(const fabric_model *fabric, verdict *result)
     if (refusing)
         finding_append(found, " " VALUE("refusing", "%u") " gave an error status.", refusing);
     if (partitioned)
-        finding_append(
-            found,
-            " The asking port cannot reach " VALUE(
-                "partitioned",
-                "%u") " in the default partition, where one of the two must be a full member.",
-            partitioned);
+        finding_append(found,
+                       " The asking port cannot reach " V_PARTITIONED
+                       " in the default partition, where one of the two must be a full member.",
+                       partitioned);
     if (partitioned == found->count)
         found->advice = "Ask from a full member of the default partition, such as the subnet "
                         "manager's host.";

@@ -6,6 +6,15 @@
 
 #include "model/fabric/node_models.h"
 
+#define V_FIRMWARE VALUE_TEXT("firmware", "%s")
+#define V_LIKE VALUE_TEXT("like", "%s")
+#define V_LINKS VALUE("links", "%u")
+#define V_MODEL VALUE_TEXT("model", "%s")
+#define V_NODES VALUE("nodes", "%u")
+#define V_PSID VALUE_TEXT("psid", "%s")
+#define V_USUAL_FIRMWARE VALUE_TEXT("usual_firmware", "%s")
+#define V_USUAL_NODES VALUE("usual_nodes", "%u")
+
 #define MIN_FELLOWS 5
 
 /* The adapter's port, if it is up at a rate that is known. */
@@ -58,14 +67,13 @@ static void lower_to_note(const link_judge *judge, adapter_group *group, finding
     found->count = group->links;
     found->advice =
         "If they are meant to run at full rate, check the cables' type and the ports' settings.";
-    finding_reword(
-        found,
-        "All " VALUE("links", "%u") " links of the " VALUE_TEXT("model", "%s") " %s " VALUE_TEXT(
-            "like", "%s") " run at half of what both ends enable. They are probably half-rate "
-                          "adapters, or have slower cables.",
-        group->links, model ? model : "same",
-        node->psid ? "adapters with PSID" : "adapters that are named like",
-        node->psid ? node->psid : node->label);
+    finding_reword(found,
+                   "All " V_LINKS " links of the " V_MODEL " %s " V_LIKE
+                   " run at half of what both ends enable. They are probably half-rate adapters, "
+                   "or have slower cables.",
+                   group->links, model ? model : "same",
+                   node->psid ? "adapters with PSID" : "adapters that are named like",
+                   node->psid ? node->psid : node->label);
 }
 
 /* Every adapter of one model, and more than one, runs at exactly half of what it enables. */
@@ -187,17 +195,8 @@ static void judge_model(const link_judge *judge, fabric_node **nodes, unsigned c
         else
             found = finding_raise(
                 judge->result->findings, FINDING_FIRMWARE_DIFFERS, nodes[i]->firmware_in,
-                "Of " VALUE("nodes", "%u") " " VALUE_TEXT(
-                    "model",
-                    "%s") " nodes with "
-                          "PSID " VALUE_TEXT("psid", "%s") ", " VALUE(
-                              "usual_nodes",
-                              "%u") " %s firmware " VALUE_TEXT("usual_firmware",
-                                                               "%s") ". The first of "
-                                                                     "the others "
-                                                                     "has"
-                                                                     " " VALUE_TEXT("firmware",
-                                                                                    "%s") ".",
+                "Of " V_NODES " " V_MODEL " nodes with PSID " V_PSID ", " V_USUAL_NODES
+                " %s firmware " V_USUAL_FIRMWARE ". The first of the others has " V_FIRMWARE ".",
                 count, model ? model : "like", nodes[i]->psid, most, plurality(most, "has", "have"),
                 usual, nodes[i]->firmware);
         finding_add_end(found, end_at_node(nodes[i]));

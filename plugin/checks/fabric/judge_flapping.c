@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+#define V_TRAPS VALUE("traps", "%u")
+
 /* A host that restarts takes its link down twice: once itself, and once when its driver loads. */
 #define FLAPS 3
 /* Each flap is two changes of state, and so up to two traps. */
@@ -116,12 +118,11 @@ static bool has_outages(const fabric_port *port)
 /* A switch sent many traps, and no reading accounts for them. Hosts that start do that too. */
 static void judge_traps(const link_judge *judge, fabric_node *node)
 {
-    finding *found = finding_raise(
-        judge->result->findings, FINDING_FLAPPING, node->link_trap_in,
-        "The switch reported " VALUE(
-            "traps", "%u") " changes of its links' states. The capture "
-                           "does not show whether one link flaps, or several came or went.",
-        node->link_traps);
+    finding *found = finding_raise(judge->result->findings, FINDING_FLAPPING, node->link_trap_in,
+                                   "The switch reported " V_TRAPS
+                                   " changes of its links' states. The capture does not show "
+                                   "whether one link flaps, or several came or went.",
+                                   node->link_traps);
 
     found->severity = SEVERITY_NOTE;
     found->advice = "LinkDownedCounter names the port: rdmashark --sweep --readings 2";

@@ -6,6 +6,16 @@
 
 #include "thresholds.h"
 
+#define V_CLIENT VALUE_TEXT("client", "%s")
+#define V_CLIENT_PATHS VALUE("client_paths", "%" PRIu64)
+#define V_CLIENT_REQUESTS VALUE("client_requests", "%" PRIu64)
+#define V_GUID VALUE_TEXT("guid", "0x%016" PRIx64)
+#define V_MILLISECONDS VALUE_AS("milliseconds", "%" PRId64, "%s")
+#define V_OLD_GUID VALUE_TEXT("old_guid", "0x%016" PRIx64)
+#define V_PEAK VALUE("peak", "%u")
+#define V_REQUESTS VALUE("requests", "%" PRIu64)
+#define V_SECONDS VALUE("seconds", "%u")
+
 /* How many clients' worth of requests make a storm of them all. */
 #define STORM_OF_ALL 10
 #define NAMED_CLIENTS 3
@@ -49,18 +59,15 @@ static void add_manager(finding *found, const fabric_model *fabric, const subnet
 
 static void word_takeover(finding *found, const takeover *last)
 {
-    finding_reword(
-        found,
-        "The master was the subnet manager at port " VALUE_TEXT(
-            "old_guid",
-            "0x%016" PRIx64) ", and %s later it was the one at " VALUE_TEXT("guid",
-                                                                            "0x%016" PRIx64) ".",
-        last->from->guid,
-        wmem_strdup_printf(
-            finding_list_scope(found->list), VALUE_AS("milliseconds", "%" PRId64, "%s"),
-            (last->after.time - last->before.time) / 1000000,
-            text_duration(finding_list_scope(found->list), last->after.time - last->before.time)),
-        last->to->guid);
+    finding_reword(found,
+                   "The master was the subnet manager at port " V_OLD_GUID
+                   ", and %s later it was the one at " V_GUID ".",
+                   last->from->guid,
+                   wmem_strdup_printf(finding_list_scope(found->list), V_MILLISECONDS,
+                                      (last->after.time - last->before.time) / 1000000,
+                                      text_duration(finding_list_scope(found->list),
+                                                    last->after.time - last->before.time)),
+                   last->to->guid);
     if (!last->gave_way)
         finding_append(found,
                        " The old one was not seen to step down: sminfo would show whether it did.");
@@ -121,26 +128,13 @@ static void check_storm(const fabric_model *fabric, const subnet_managers *manag
             continue;
         if (!found)
             found =
-                finding_raise(
-                    result->findings, FINDING_SA_STORM, load->peak_in,
-                    "The subnet administrator had " VALUE("peak", "%u") " requests within " VALUE("seconds", "%u") " s, and " VALUE(
-                        "requests",
-                        "%" PRIu64) " in all. " VALUE_TEXT("client",
-                                                           "%s") " sent " VALUE("client_requests",
-                                                                                "%" PRIu64) ", of "
-                                                                                            "which"
-                                                                                            " " VALUE(
-                                                                                                "cl"
-                                                                                                "ie"
-                                                                                                "nt"
-                                                                                                "_p"
-                                                                                                "at"
-                                                                                                "h"
-                                                                                                "s",
-                                                                                                "%" PRIu64) " were for paths.",
-                    managers->load.peak, SA_PERIOD_SECONDS, managers->load.requests,
-                    client_name(result->scope, fabric, managers->subnet, *client), load->requests,
-                    (*client)->paths);
+                finding_raise(result->findings, FINDING_SA_STORM, load->peak_in,
+                              "The subnet administrator had " V_PEAK " requests within " V_SECONDS
+                              " s, and " V_REQUESTS " in all. " V_CLIENT " sent " V_CLIENT_REQUESTS
+                              ", of which " V_CLIENT_PATHS " were for paths.",
+                              managers->load.peak, SA_PERIOD_SECONDS, managers->load.requests,
+                              client_name(result->scope, fabric, managers->subnet, *client),
+                              load->requests, (*client)->paths);
         finding_add_frame(found, load->peak_in);
         finding_add_client(found, fabric, managers->subnet, *client);
         named++;

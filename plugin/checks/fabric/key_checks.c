@@ -6,6 +6,9 @@
 
 #include "model/fabric/counters.h"
 
+#define V_PORTS VALUE("ports", "%u")
+#define V_VIOLATIONS VALUE("violations", "%" PRIu64)
+
 static const struct {
     const char *name, *advice;
 } keys[KEY_KINDS] = {
@@ -98,9 +101,7 @@ static void check_key(const fabric_model *fabric, verdict *result, key_kind kind
 
     count_ports(&count, fabric, result, true);
     if (count.found)
-        finding_append(count.found,
-                       "%sViolations rose by " VALUE("violations", "%" PRIu64) " on " VALUE(
-                           "ports", "%u") " port%s.",
+        finding_append(count.found, "%sViolations rose by " V_VIOLATIONS " on " V_PORTS " port%s.",
                        keys[kind].name, count.violations, count.ports,
                        plurality(count.ports, "", "s"));
     add_traps(&count, fabric, result);
@@ -108,11 +109,10 @@ static void check_key(const fabric_model *fabric, verdict *result, key_kind kind
         count_ports(&count, fabric, result, false);
         if (!count.found)
             return;
-        finding_append(count.found,
-                       "%sViolations is " VALUE("violations", "%" PRIu64) " over " VALUE(
-                           "ports", "%u") " port%s, and was not seen to rise.",
-                       keys[kind].name, count.violations, count.ports,
-                       plurality(count.ports, "", "s"));
+        finding_append(
+            count.found,
+            "%sViolations is " V_VIOLATIONS " over " V_PORTS " port%s, and was not seen to rise.",
+            keys[kind].name, count.violations, count.ports, plurality(count.ports, "", "s"));
         count.found->severity = SEVERITY_NOTE;
     }
     finding_add_values(count.found, VALUE_TEXT("key", "%s"), keys[kind].name);

@@ -4,6 +4,10 @@
  */
 #include "fabric_checks.h"
 
+#define V_MTU VALUE("mtu", "%s")
+#define V_PEER_MTU VALUE("peer_mtu", "%s")
+#define V_SECONDS VALUE("seconds", "%" G_GINT64_FORMAT)
+
 /* Longer than opensm waits between sweeps. */
 #define STUCK_TIME SECONDS(10)
 /* A link that is well has trained by then. */
@@ -32,9 +36,8 @@ static void check_mtu(fabric_checks *checks, const fabric_port *port, const fabr
              peer->reading.state == PORT_ACTIVE &&
              in_this_sweep(update->subnet, peer->read, update->now))
         fabric_raise(checks, FINDING_MTU_MISMATCH, ABOUT_LINK, port, peer,
-                     "the MTU is " VALUE("mtu", "%s") " at the first end and " VALUE(
-                         "peer_mtu", "%s") " at the second",
-                     near, far);
+                     "the MTU is " V_MTU " at the first end and " V_PEER_MTU " at the second", near,
+                     far);
 }
 
 static void check_both_ends(fabric_checks *checks, const fabric_port *port)
@@ -116,10 +119,10 @@ static void check_training(fabric_checks *checks, const fabric_port *port)
     if (found || !port->training.frame || port->reading.phys_state != PHYS_TRAINING ||
         time < TRAINING_TIME)
         return;
-    found = fabric_raise(checks, FINDING_NEVER_TRAINS, ABOUT_LINK, port, port->peer,
-                         "the port is in PortConfigurationTraining, as it was " VALUE(
-                             "seconds", "%" G_GINT64_FORMAT) " s before",
-                         time / SECONDS(1));
+    found =
+        fabric_raise(checks, FINDING_NEVER_TRAINS, ABOUT_LINK, port, port->peer,
+                     "the port is in PortConfigurationTraining, as it was " V_SECONDS " s before",
+                     time / SECONDS(1));
     finding_add_frame(found, port->training.frame);
 }
 

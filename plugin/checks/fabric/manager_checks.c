@@ -8,6 +8,9 @@
 
 #include <inttypes.h>
 
+#define V_GUID VALUE_TEXT("guid", "0x%016" PRIx64)
+#define V_OTHER_GUID VALUE_TEXT("other_guid", "0x%016" PRIx64)
+
 void check_managers(fabric_checks *checks, const fabric_change *change)
 {
     const mad_update *update = checks->update;
@@ -20,13 +23,11 @@ void check_managers(fabric_checks *checks, const fabric_change *change)
     if (change->kind == CHANGE_MASTER_GAVE_WAY)
         finding_withdraw(checks, found);
     else if (!finding_stands(found))
-        keymap_put(
-            checks->rival_masters, key,
-            fabric_raise_at(
-                checks, FINDING_MULTIPLE_MASTERS, ABOUT_PAIR,
-                end_at_node(update->subnet->managers->master->node), end_at_node(change->node),
-                "the subnet managers at ports " VALUE_TEXT(
-                    "guid", "0x%016" PRIx64) " and " VALUE_TEXT("other_guid",
-                                                                "0x%016" PRIx64) " are both master",
-                update->subnet->managers->master->guid, change->guid));
+        keymap_put(checks->rival_masters, key,
+                   fabric_raise_at(checks, FINDING_MULTIPLE_MASTERS, ABOUT_PAIR,
+                                   end_at_node(update->subnet->managers->master->node),
+                                   end_at_node(change->node),
+                                   "the subnet managers at ports " V_GUID " and " V_OTHER_GUID
+                                   " are both master",
+                                   update->subnet->managers->master->guid, change->guid));
 }

@@ -4,6 +4,8 @@
  */
 #include "manager_judges.h"
 
+#define V_TIMEOUTS VALUE("timeouts", "%u")
+
 /* What was read this long before a fault says nothing against it. */
 #define STALE_TIME SECONDS(60)
 #define SA_TIMEOUTS 2
@@ -164,11 +166,11 @@ static finding *check_administrator(const subnet_managers *managers, verdict *re
         finding_add_frame(found, managers->sa_timeout_in);
         return found;
     }
-    found = finding_raise(result->findings, FINDING_NO_MANAGER, managers->sa_timeout_in,
-                          "The subnet administrator answered none of the last " VALUE(
-                              "timeouts", "%u") " requests. The subnet manager is gone, hung or "
-                                                "overloaded, or this port cannot reach it.",
-                          managers->sa_timeouts);
+    found = finding_raise(
+        result->findings, FINDING_NO_MANAGER, managers->sa_timeout_in,
+        "The subnet administrator answered none of the last " V_TIMEOUTS
+        " requests. The subnet manager is gone, hung or overloaded, or this port cannot reach it.",
+        managers->sa_timeouts);
     found->advice = "Run sminfo. If no master answers, start one; if one does, read its log, and "
                     "check that this port is in the default partition (smpquery pkeys).";
     return found;

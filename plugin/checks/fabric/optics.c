@@ -4,6 +4,10 @@
  */
 #include "counter_judges.h"
 
+#define V_FEC_PER_BILLION VALUE("fec_per_billion", "%.0f")
+#define V_LANE VALUE("lane", "%u")
+#define V_LANE_PERCENT VALUE("lane_percent", "%.0f")
+
 /* Over less than this, a burst would be taken for a rate. */
 #define LEAST_SECONDS 0.5
 
@@ -45,11 +49,10 @@ finding *judge_corrections(const counter_judge *judge, const fabric_port *port, 
         finding_add_link(found, port);
         found->weight = total / gigabits / limit / MAX(seconds, 1);
     }
-    finding_append(
-        found,
-        "FEC corrected " VALUE("fec_per_billion", "%.0f") " in each billion bits, and " VALUE(
-            "lane_percent", "%.0f") "%% of that was on lane " VALUE("lane", "%u") ".",
-        total / gigabits, 100 * (double)worst.track->rise / total, worst_lane);
+    finding_append(found,
+                   "FEC corrected " V_FEC_PER_BILLION " in each billion bits, and " V_LANE_PERCENT
+                   "%% of that was on lane " V_LANE ".",
+                   total / gigabits, 100 * (double)worst.track->rise / total, worst_lane);
     found->severity = SEVERITY_WARNING;
     found->advice =
         "Clean or replace the optics before the link starts to lose packets. mstlink -m "

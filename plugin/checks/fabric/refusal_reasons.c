@@ -9,6 +9,13 @@
 
 #include <wsutil/inet_addr.h>
 
+#define V_GROUP_MTU VALUE_TEXT("group_mtu", "%s")
+#define V_GROUP_Q_KEY VALUE("group_q_key", "0x%x")
+#define V_GROUP_RATE VALUE_TEXT("group_rate", "%s")
+#define V_LINK VALUE_TEXT("link", "%s")
+#define V_MTU VALUE_TEXT("mtu", "%s")
+#define V_Q_KEY VALUE("q_key", "0x%x")
+
 #define JOIN_TO_RECEIVE 0x3U
 /* The third and fourth bytes of an MGID for IPv4 and for IPv6. The P_Key follows. */
 #define IPOIB_V4 0x401b
@@ -69,8 +76,7 @@ static const char *differs_from_group(inquiry *about)
     const multicast_group *group = about->group;
 
     if (question_gives(asked, MEMBER_Q_KEY) && group->has_qkey && asked->qkey != group->qkey)
-        return SAY("It asked for the Q_Key " VALUE("q_key", "0x%x") ", and the group has " VALUE(
-                       "group_q_key", "0x%x") ".",
+        return SAY("It asked for the Q_Key " V_Q_KEY ", and the group has " V_GROUP_Q_KEY ".",
                    asked->qkey, group->qkey);
     if (asked->pkey && (asked->pkey ^ group->pkey) & PKEY_PARTITION)
         return SAY("It asked for the P_Key " PKEY_VALUE
@@ -78,15 +84,13 @@ static const char *differs_from_group(inquiry *about)
                    asked->pkey, group->pkey);
     if (question_gives(asked, MEMBER_MTU_SELECTOR) && question_gives(asked, MEMBER_MTU) &&
         !selects(asked->mtu_selector, asked->mtu, group->mtu))
-        return SAY(
-            "The group's MTU, " VALUE_TEXT("group_mtu", "%s") ", is not one that it asked for.",
-            val_to_str(about->scope, group->mtu, ib_mtu_names, "code %u"));
+        return SAY("The group's MTU, " V_GROUP_MTU ", is not one that it asked for.",
+                   val_to_str(about->scope, group->mtu, ib_mtu_names, "code %u"));
     if (question_gives(asked, MEMBER_RATE_SELECTOR) && question_gives(asked, MEMBER_RATE) &&
         rate_of(asked->rate) > 0 && rate_of(group->rate) > 0 &&
         !selects(asked->rate_selector, rate_of(asked->rate), rate_of(group->rate)))
-        return SAY(
-            "The group's rate, " VALUE_TEXT("group_rate", "%s") ", is not one that it asked for.",
-            val_to_str_const(group->rate, ib_rate_names, ""));
+        return SAY("The group's rate, " V_GROUP_RATE ", is not one that it asked for.",
+                   val_to_str_const(group->rate, ib_rate_names, ""));
     return NULL;
 }
 
@@ -101,15 +105,13 @@ static const char *falls_short_of_group(inquiry *about)
         return NULL;
     if (try_val_to_str(group->mtu, ib_mtu_names) &&
         try_val_to_str(port->reading.mtu, ib_mtu_names) && port->reading.mtu < group->mtu)
-        return SAY("The port's MTU is " VALUE_TEXT("mtu", "%s") ", and the group needs " VALUE_TEXT(
-                       "group_mtu", "%s") ".",
+        return SAY("The port's MTU is " V_MTU ", and the group needs " V_GROUP_MTU ".",
                    try_val_to_str(port->reading.mtu, ib_mtu_names),
                    try_val_to_str(group->mtu, ib_mtu_names));
 
     double rate = link_rate(link.speed, link.lanes);
     if (rate > 0 && rate < rate_of(group->rate))
-        return SAY("The port runs at " VALUE_TEXT("link", "%s") ", and the group needs " VALUE_TEXT(
-                       "group_rate", "%s") ".",
+        return SAY("The port runs at " V_LINK ", and the group needs " V_GROUP_RATE ".",
                    link_text(about->scope, link.lanes, link.speed),
                    try_val_to_str(group->rate, ib_rate_names));
     return NULL;

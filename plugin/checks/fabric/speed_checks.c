@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+#define V_REPORTED VALUE_TEXT("reported", "%s")
+#define V_SPEED VALUE_TEXT("speed", "%s")
+
 typedef struct {
     unsigned lanes;
     link_speed speed;
@@ -119,12 +122,9 @@ static void check_advertised(fabric_checks *checks, const fabric_port *port)
     if (status.speed == status.reported)
         finding_end_here(checks, finding_on_port(checks, port, FINDING_SPEED_NOT_ADVERTISED));
     else
-        fabric_raise(
-            checks, FINDING_SPEED_NOT_ADVERTISED, ABOUT_PORT, port, port_peer(port),
-            "reports " VALUE_TEXT(
-                "reported", "%s") ", but by its capability masks the speed is " VALUE_TEXT("speed",
-                                                                                           "%s"),
-            link_speed_name(status.reported), link_speed_name(status.speed));
+        fabric_raise(checks, FINDING_SPEED_NOT_ADVERTISED, ABOUT_PORT, port, port_peer(port),
+                     "reports " V_REPORTED ", but by its capability masks the speed is " V_SPEED,
+                     link_speed_name(status.reported), link_speed_name(status.speed));
 }
 
 static void check_speed(fabric_checks *checks, const fabric_port *port)

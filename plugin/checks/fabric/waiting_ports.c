@@ -4,6 +4,9 @@
  */
 #include "counter_judges.h"
 
+#define V_WAITS_PER_SECOND VALUE("waits_per_second", "%.0f")
+#define V_WORST VALUE_TEXT("worst", "%s")
+
 /* Waiting at this fraction of the threshold is a note. */
 #define NOTED_SHARE 10
 /* Over less than this, one burst would be taken for a rate. */
@@ -89,9 +92,7 @@ static void word_backlog(wmem_allocator_t *scope, const backlog *queue)
     finding_append(found, ".");
     if (queue->worst->rate > 0)
         finding_append(
-            found,
-            " PortXmitWait rose by " VALUE(
-                "waits_per_second", "%.0f") " ticks a second at " VALUE_TEXT("worst", "%s") ".",
+            found, " PortXmitWait rose by " V_WAITS_PER_SECOND " ticks a second at " V_WORST ".",
             queue->worst->rate, finding_end_text(scope, &worst, NAMES_LATEST));
     if (queue->timed_out)
         finding_append(found, " Switches gave up on " VALUE("timed_out", "%" PRIu64) " packet%s.",

@@ -8,6 +8,13 @@
 
 #include <inttypes.h>
 
+#define V_BUS_GBPS VALUE("bus_gbps", "%.0f")
+#define V_LANES VALUE("lanes", "%" PRIu64)
+#define V_MAX_LANES VALUE("max_lanes", "%" PRIu64)
+#define V_MAX_SPEED VALUE("max_speed", "%" PRIu64)
+#define V_PORT_GBPS VALUE("port_gbps", "%.0f")
+#define V_SPEED VALUE("speed", "%" PRIu64)
+
 static bool made_calls(const host_state *host)
 {
     FOR_EACH_IN (const process_state, process, host->processes) {
@@ -103,36 +110,13 @@ void check_pcie_link(const host_review *review, const adapter_state *adapter)
          facts->pcie_speed.number >= facts->pcie_max_speed.number))
         return;
 
-    const char *text =
-        wmem_strdup_printf(
-            review->result->scope,
-            "The PCIe link has " VALUE("lanes", "%" PRIu64) " lanes at " VALUE("speed", "%" PRIu64) " MT/s, and the adapter can do " VALUE(
-                "max_lanes",
-                "%" PRIu64) " at " VALUE("max_speed",
-                                         "%" PRIu64) ". That carries at most " VALUE("bus_gbps",
-                                                                                     "%.0f") " Gb/"
-                                                                                             "s, "
-                                                                                             "and "
-                                                                                             "the "
-                                                                                             "port "
-                                                                                             "runs "
-                                                                                             "at"
-                                                                                             " " VALUE(
-                                                                                                 "p"
-                                                                                                 "o"
-                                                                                                 "r"
-                                                                                                 "t"
-                                                                                                 "_"
-                                                                                                 "g"
-                                                                                                 "b"
-                                                                                                 "p"
-                                                                                                 "s",
-                                                                                                 "%"
-                                                                                                 "."
-                                                                                                 "0"
-                                                                                                 "f") ".",
-            facts->pcie_width.number, facts->pcie_speed.number, facts->pcie_max_width.number,
-            facts->pcie_max_speed.number, pcie_gigabits(facts), port_rate);
+    const char *text = wmem_strdup_printf(
+        review->result->scope,
+        "The PCIe link has " V_LANES " lanes at " V_SPEED
+        " MT/s, and the adapter can do " V_MAX_LANES " at " V_MAX_SPEED
+        ". That carries at most " V_BUS_GBPS " Gb/s, and the port runs at " V_PORT_GBPS ".",
+        facts->pcie_width.number, facts->pcie_speed.number, facts->pcie_max_width.number,
+        facts->pcie_max_speed.number, pcie_gigabits(facts), port_rate);
     if (host_finding_recurs(review, text, adapter->in, &place))
         return;
 

@@ -10,6 +10,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define V_OPCODE VALUE("opcode", "0x%" PRIx64)
+#define V_STATUS VALUE("status", "0x%" PRIx64)
+#define V_SYNDROME VALUE("syndrome", "0x%" PRIx64)
+
 /* A real recording lacks a few things at most. */
 #define MAX_MISSING 16
 
@@ -64,13 +68,13 @@ static finding *check_firmware(finding_list *list, const firmware_failure *failu
     if (!failure->syndrome.seen)
         return NULL;
 
-    finding *found = finding_raise(
-        list, FINDING_KERNEL_FAILURE, frame,
-        "An mlx5 adapter's firmware failed %s (" VALUE("opcode", "0x%" PRIx64) ") with %s (" VALUE(
-            "status", "0x%" PRIx64) ") and syndrome " VALUE("syndrome", "0x%" PRIx64) ".",
-        name, failure->opcode.number,
-        failure->status_name ? failure->status_name : "an unknown status", failure->status.number,
-        failure->syndrome.number);
+    finding *found =
+        finding_raise(list, FINDING_KERNEL_FAILURE, frame,
+                      "An mlx5 adapter's firmware failed %s (" V_OPCODE ") with %s (" V_STATUS
+                      ") and syndrome " V_SYNDROME ".",
+                      name, failure->opcode.number,
+                      failure->status_name ? failure->status_name : "an unknown status",
+                      failure->status.number, failure->syndrome.number);
     if (g_str_has_prefix(name, "QUERY_") || strcmp(name, "ACCESS_REG") == 0)
         found->severity = SEVERITY_NOTE;
     return found;

@@ -8,6 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define V_AGREEING VALUE("agreeing", "%u")
+#define V_HOSTS VALUE("hosts", "%u")
+#define V_USUAL VALUE_TEXT("usual", "%s")
+#define V_VALUE VALUE_TEXT("value", "%s")
+
 /* The hosts of a group that have one value. */
 typedef struct {
     setting_value value;
@@ -122,12 +127,11 @@ static void raise_odd(const host_review *review, const host_setting *setting, co
     if (host_finding_recurs(review, key, odd->in, &place))
         return;
 
-    finding *found = finding_raise(
-        review->result->findings, FINDING_HOST_DIFFERS, odd->in,
-        "%s is " VALUE_TEXT("value", "%s") " here, and " VALUE_TEXT("usual", "%s") " on " VALUE(
-            "agreeing", "%u") " of the " VALUE("hosts", "%u") " hosts.",
-        setting->wording, odd->side->value.text, usual->value.text, usual->hosts,
-        odd->among->hosts);
+    finding *found = finding_raise(review->result->findings, FINDING_HOST_DIFFERS, odd->in,
+                                   "%s is " V_VALUE " here, and " V_USUAL " on " V_AGREEING
+                                   " of the " V_HOSTS " hosts.",
+                                   setting->wording, odd->side->value.text, usual->value.text,
+                                   usual->hosts, odd->among->hosts);
     finding_add_values(found, VALUE_TEXT("setting", "%s"), setting->name);
     finding_add_frame(found, usual->in);
     found->severity = at_fault ? setting->severity : SEVERITY_NOTE;
