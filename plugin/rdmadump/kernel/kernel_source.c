@@ -119,6 +119,8 @@ static int run(const struct recording *recording)
         collect_some();
     }
     probes.state->on = false;
+    /* A port's event goes ahead of the last calls too. */
+    sources_poll(recording);
     collect_finish();
     return 0;
 }
