@@ -5,8 +5,10 @@
  */
 #include "wire_checks.h"
 
+#define V_BAD_ICRC COUNTED("bad_icrc")
 #define V_MAX_STREAMS VALUE("max_streams", "%u")
 #define V_OVER_LIMIT COUNTED("over_limit")
+#define V_UNSEEN_UC COUNTED("unseen_uc")
 
 /* All the sniffer's gaps are one finding, with a sentence for each sort. */
 static finding *extend(const wire_case *whole, finding **gaps, const event_count *events)
@@ -51,11 +53,10 @@ static void check_unseen(const wire_case *whole, finding **gaps)
                        "The capture lacks " COUNTED("unseen") " that no receiver missed.",
                        OF(unseen.count, "packet", "packets"));
     if (unreliable.count)
-        finding_append(
-            extend(whole, gaps, &unreliable),
-            "It lacks " COUNTED(
-                "unseen_uc") " of UC, which reports no loss, so the network may have dropped them.",
-            OF(unreliable.count, "packet", "packets"));
+        finding_append(extend(whole, gaps, &unreliable),
+                       "It lacks " V_UNSEEN_UC
+                       " of UC, which reports no loss, so the network may have dropped them.",
+                       OF(unreliable.count, "packet", "packets"));
 }
 
 static void check_directions(const wire_case *whole, finding **gaps)
@@ -99,11 +100,10 @@ static void check_icrcs(const wire_case *whole, finding **gaps)
             return;
     }
     if (wrong.count)
-        finding_append(
-            extend(whole, gaps, &wrong),
-            COUNTED(
-                "bad_icrc") " a wrong ICRC in the capture, and no receiver is seen to refuse one.",
-            OF(wrong.count, "packet has", "packets have"));
+        finding_append(extend(whole, gaps, &wrong),
+                       V_BAD_ICRC
+                       " a wrong ICRC in the capture, and no receiver is seen to refuse one.",
+                       OF(wrong.count, "packet has", "packets have"));
 }
 
 static void check_copies(const wire_case *whole)
