@@ -49,17 +49,21 @@ without_retries two_hosts same_mtu 18601 1024
 without_retries two_hosts other_mtu 18602 512
 
 # With the packets, which stand in for --data-path.
-for scenario in swapped_rkey wrong_qpn no_receive; do
-    packets=$TMPDIR/wire_$scenario-a0.pcap
-    tcpdump -Z root -i a0 --immediate-mode -U -w "$packets" udp 2>"$TMPDIR/$scenario" &
-    await_text listening "$TMPDIR/$scenario" $!
-    record "wire_$scenario" -- two-ends "$scenario" rxeA 1 rxeB 1
+with_packets() { # SCENARIO
+    packets=$TMPDIR/wire_$1-a0.pcap
+    rm -f "$packets" "$TMPDIR/$1"
+    tcpdump -Z root -i a0 --immediate-mode -U -w "$packets" udp 2>"$TMPDIR/$1" &
+    await_text listening "$TMPDIR/$1" $!
+    record "wire_$1" -- two-ends "$1" rxeA 1 rxeB 1
     mark_wire 'the end'
     await_text 'the end' "$packets" $!
     kill $!
     wait $!
     cp "$packets" .
-done
+}
+without_retries with_packets swapped_rkey
+with_packets wrong_qpn
+with_packets no_receive
 
 record wire_cut -- two-ends command rxeA 1 rxeB 1 'tc -n switch qdisc add dev sb root netem loss 100%'
 tc -n switch qdisc del dev sb root
