@@ -54,7 +54,11 @@ node_naming frame_subject(const fabric_model *fabric, const mad_frame *frame)
 
 int64_t frame_delay(const frame_log *log, const packet_info *pinfo, const mad_frame *response)
 {
-    return frame_time(pinfo) - frame_log_time(log, response->partner);
+    /* The log has the frame once the first pass is past it. The GUI's Time Shift moves the frame's
+     * own time, and not the request's in the log. */
+    int64_t now = PINFO_FD_VISITED(pinfo) ? frame_log_time(log, pinfo->num) : frame_time(pinfo);
+
+    return now - frame_log_time(log, response->partner);
 }
 
 uint32_t frame_response(const fabric_model *fabric, const mad_frame *request)
