@@ -90,10 +90,15 @@ void bad_pointers(char **arguments)
     uint8_t *pages =
         mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     struct ib_uverbs_get_context_resp context;
+    struct {
+        struct ib_uverbs_cmd_hdr header;
+        uint64_t response;
+    } get_context = {{IB_USER_VERBS_CMD_GET_CONTEXT, 4, 2}, (uintptr_t)&context};
 
     (void)arguments;
     CHECK(pages != MAP_FAILED && mprotect(pages + page, page, PROT_NONE) == 0);
-    wrapped("context", IB_USER_VERBS_CMD_GET_CONTEXT, 0, 8, (uintptr_t)&context, sizeof context);
+    /* Debian sid's kernel refuses this command inside an ioctl. */
+    show("context", write(device, &get_context, sizeof get_context));
     bad_ioctls(pages + page);
     bad_writes(pages + page);
 }

@@ -6,6 +6,7 @@ SPDX-License-Identifier: GPL-2.0-or-later
 import re
 import subprocess
 from errno import errorcode
+from pathlib import Path
 
 import pytest
 from verbs_checks import HEALTHY, check_four_hosts, check_healthy, check_mistakes, read_tsv
@@ -66,6 +67,8 @@ def recorded_alone(tmp_path_factory):
 @pytest.mark.xdist_group("recorded_alone")
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_healthy_library_gets_no_warning(recorded_alone, name):
+    if name.startswith("ucx") and not any(Path("/usr/lib").glob("*/ucx/libuct_ib.so*")):
+        pytest.skip("this UCX was built without verbs")
     capture = recorded_alone / f"{name}.pcap"
     verdict = json_report(capture, "rdma,json")
     assert [f for f in verdict["findings"] if f["severity"] != "note"] == []
