@@ -57,10 +57,9 @@ static finding *blame_late_fall(const analysis *known, finding_list *drafts,
     found->kind = FINDING_PORT_DOWN;
     found->advice = finding_kinds[FINDING_PORT_DOWN].advice;
     found->text = "";
-    finding_append(found,
-                   "Port " V_PORT " of %s went down within a second of the call, which is probably "
-                                  "why its address did not resolve.",
+    finding_append(found, "Port " V_PORT " of %s went down within a second of the call.",
                    port->number, port->adapter->name);
+    finding_append(found, " That is probably why its address did not resolve.");
     finding_add_frame(found, fell_in);
     return found;
 }
