@@ -78,6 +78,10 @@ void explain_wait(call_review *review);
 #define WORD(name) VALUE_TEXT(name, "%s")
 #define BYTES(name) VALUE_AS(name, "%" PRIu64, "%s")
 #define WITH_UNIT(review, bytes) (uint64_t)(bytes), verbs_size_text((review)->scratch, bytes)
+#define V_ADDRESS ADDRESS("address")
+#define V_ASKED NUMBER("asked")
+#define V_LIMIT NUMBER("limit")
+#define V_PORT NUMBER("port")
 
 /* As verbs_object_text(), with its numbers marked as values. */
 const char *object_words(const call_review *review, const verbs_object *object);

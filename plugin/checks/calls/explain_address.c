@@ -11,7 +11,6 @@
 #define V_DGID WORD("dgid")
 #define V_ENTRIES VALUE("entries", "%u")
 #define V_OWN_PORT VALUE("port", "%u")
-#define V_PORT NUMBER("port")
 #define V_QP_PORT VALUE("qp_port", "%u")
 #define V_SGID_INDEX NUMBER("sgid_index")
 

@@ -5,9 +5,7 @@
  */
 #include "explain_sizes.h"
 
-#define V_ASKED NUMBER("asked")
 #define V_QP_LIMIT VALUE("limit", "%u")
-#define V_LIMIT NUMBER("limit")
 #define V_SIZE WORD("size")
 
 /* The parts of an mlx5 send request, in bytes. */

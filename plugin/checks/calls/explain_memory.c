@@ -8,12 +8,11 @@
 #include "model/objects/call_sites.h"
 
 #define V_ACCESS HEX("access")
-#define V_ADDRESS ADDRESS("address")
 #define V_ALIKE NUMBER("alike")
 #define V_IOVA ADDRESS("iova")
 #define V_BARE_LENGTH NUMBER("length")
 #define V_LENGTH BYTES("length")
-#define V_LIMIT VALUE("limit", "0")
+#define V_ZERO_LIMIT VALUE("limit", "0")
 #define V_REGIONS NUMBER("regions")
 #define V_SIZE BYTES("size")
 
@@ -91,7 +90,8 @@ static void explain_zero_limit(call_review *review)
     if (review->call->error == EPERM && limit_binds(review->call) &&
         !review->call->memlock.limit.number)
         explain_advice(explain(review, FINDING_MEMLOCK, 0,
-                               "The locked-memory limit is " V_LIMIT ", so nothing may be pinned."),
+                               "The locked-memory limit is " V_ZERO_LIMIT
+                               ", so nothing may be pinned."),
                        NULL);
 }
 

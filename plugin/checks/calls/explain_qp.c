@@ -10,7 +10,6 @@
 
 #define V_ACTIVE_MTU VALUE("active_mtu", "%u")
 #define V_PATH_MTU VALUE("path_mtu", "%u")
-#define V_PORT NUMBER("port")
 
 /* These drivers do not call ib_modify_qp_is_ok(). */
 #define OWN_RULES (BY_CXGB3 | BY_CXGB4 | BY_NES | BY_USNIC | BY_SIW | BY_MANA)

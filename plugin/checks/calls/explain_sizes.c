@@ -4,9 +4,6 @@
  */
 #include "explain_sizes.h"
 
-#define V_ASKED NUMBER("asked")
-#define V_LIMIT NUMBER("limit")
-
 /* These refuse every size with EINVAL, so their ENOMEM means that something ran out. */
 #define REFUSES_WITH_EINVAL (BY_EFA | BY_RXE | BY_IRDMA | BY_BNXT_RE)
 /* Only these drivers' kernel halves can be the first to refuse an inline size. libirdma and libefa

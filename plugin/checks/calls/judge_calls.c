@@ -7,8 +7,7 @@
 #include "explain.h"
 #include "model/objects/call_sites.h"
 
-#define V_ADDRESS ADDRESS("address")
-#define V_PORT VALUE("port", "%u")
+#define V_FALLEN_PORT VALUE("port", "%u")
 #define V_SECONDS VALUE("seconds", "%.3f")
 #define V_TIMES NUMBER("times")
 
@@ -57,7 +56,7 @@ static finding *blame_late_fall(const analysis *known, finding_list *drafts,
     found->kind = FINDING_PORT_DOWN;
     found->advice = finding_kinds[FINDING_PORT_DOWN].advice;
     found->text = "";
-    finding_append(found, "Port " V_PORT " of %s went down within a second of the call.",
+    finding_append(found, "Port " V_FALLEN_PORT " of %s went down within a second of the call.",
                    port->number, port->adapter->name);
     finding_append(found, " That is probably why its address did not resolve.");
     finding_add_frame(found, fell_in);

@@ -9,6 +9,8 @@
 #include "checks/verdict.h"
 #include "model/connections/flows.h"
 
+#define V_TAP VALUE("tap", "%u")
+#define V_OTHER_TAP VALUE("other_tap", "%u")
 #define COUNT(name) VALUE(name, "%" PRIu64)
 /* These take the arguments that the macros below them give. */
 #define COUNTED(name) COUNT(name) " %s"

@@ -7,8 +7,6 @@
 #include "wire_checks.h"
 
 #define V_BETWEEN_TAPS COUNTED("between_taps")
-#define V_OTHER_TAP VALUE("other_tap", "%u")
-#define V_TAP VALUE("tap", "%u")
 
 /* One gap in this many may be misjudged, since a late packet can outlast the capture, or pass for a
  * retransmission. */

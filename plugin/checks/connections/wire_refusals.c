@@ -5,9 +5,8 @@
 #include "wire_checks.h"
 
 #include "abi/infiniband.h"
+#include "diagnosis_values.h"
 
-#define V_REMOTE_ADDRESS VALUE_TEXT("address", "0x%" PRIx64)
-#define V_REMOTE_KEY VALUE("rkey", "0x%x")
 #define V_REMOTE_LENGTH COUNTED("length")
 
 /* Timers are coarse, so a requester has given up only when it stays silent for this long beyond
@@ -37,8 +36,7 @@ static void raise_refusal(const wire_case *whole, wmem_array_t *group)
                    val_to_str(whole->scope, refused->syndrome, nak_names, "unknown code 0x%02x"));
     if (refused->has_key)
         finding_append(found,
-                       " It names key " V_REMOTE_KEY " and " V_REMOTE_LENGTH " at " V_REMOTE_ADDRESS
-                       ".",
+                       " It names key " V_RKEY " and " V_REMOTE_LENGTH " at " V_MEMORY_ADDRESS ".",
                        refused->rkey, OF(refused->length, "byte", "bytes"), refused->address);
     finding_add_frame(found, refused->request_in);
 }

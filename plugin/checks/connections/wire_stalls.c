@@ -7,10 +7,8 @@
 
 #define V_EXPECTED_PSN VALUE("expected_psn", "%u")
 #define V_LAST_ANSWER VALUE("last_answer", "%u")
-#define V_OTHER_TAP VALUE("other_tap", "%u")
 #define V_PSN VALUE("psn", "%u")
 #define V_SILENT_FOR TIME("silent_for")
-#define V_TAP VALUE("tap", "%u")
 
 /* One retry at the end of a capture may be about to succeed. */
 #define MIN_RETRIES 2

@@ -9,8 +9,6 @@
 #define V_ALSO_BEHIND VALUE_TEXT("also_behind", "%s")
 #define V_BEHIND VALUE_TEXT("behind", "%s")
 
-#define GUID VALUE_TEXT("guid", "0x%016" PRIx64)
-
 /* In one sweep, one port of a node answers behind two cables, or the node is of two types. */
 static void raise_duplicate_node(fabric_checks *checks, const fabric_change *change)
 {
@@ -20,7 +18,7 @@ static void raise_duplicate_node(fabric_checks *checks, const fabric_change *cha
 
     fabric_raise_at(checks, FINDING_DUPLICATE_GUID, ABOUT_PAIR, end_at_port(change->port),
                     end_at_node(change->node),
-                    "GUID " GUID " answers both behind " V_BEHIND " and behind " V_ALSO_BEHIND,
+                    "GUID " V_GUID " answers both behind " V_BEHIND " and behind " V_ALSO_BEHIND,
                     change->node->guid, here, there);
     wmem_free(NULL, here);
     wmem_free(NULL, there);
@@ -54,7 +52,7 @@ void check_duplicates(fabric_checks *checks, const fabric_change *change)
         raise_duplicate_node(checks, change);
     else if (change->kind == CHANGE_SHARED_PORT_GUID)
         fabric_raise(checks, FINDING_DUPLICATE_GUID, ABOUT_PAIR, change->port, change->other,
-                     "both have port GUID " GUID,
+                     "both have port GUID " V_GUID,
                      checks->update->mad->values->node.port_guid.number);
     else if (change->kind == CHANGE_LID_SHARED)
         raise_duplicate_lid(checks, change);

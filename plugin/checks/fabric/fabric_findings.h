@@ -11,6 +11,8 @@
 #include "checks/verdict.h"
 #include "model/fabric/subnets.h"
 
+#define V_GUID VALUE_TEXT("guid", "0x%016" PRIx64)
+
 typedef struct fabric_checks fabric_checks;
 
 typedef struct {

@@ -9,7 +9,6 @@
 #define V_CLIENT VALUE_TEXT("client", "%s")
 #define V_CLIENT_PATHS VALUE("client_paths", "%" PRIu64)
 #define V_CLIENT_REQUESTS VALUE("client_requests", "%" PRIu64)
-#define V_GUID VALUE_TEXT("guid", "0x%016" PRIx64)
 #define V_MILLISECONDS VALUE_AS("milliseconds", "%" PRId64, "%s")
 #define V_OLD_GUID VALUE_TEXT("old_guid", "0x%016" PRIx64)
 #define V_PEAK VALUE("peak", "%u")

@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 
-#define V_GUID VALUE_TEXT("guid", "0x%016" PRIx64)
 #define V_OTHER_GUID VALUE_TEXT("other_guid", "0x%016" PRIx64)
 
 void check_managers(fabric_checks *checks, const fabric_change *change)
